@@ -8,7 +8,7 @@ class CiirError(Exception):
     """A problem that the user can fix. The command line prints it without a traceback."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> CiirError:
+def unknown(kind: str, name: str, known: Iterable[str], list_all: bool = True) -> CiirError:
     """The error for a name that is not among `known`, suggesting the nearest.
 
     >>> print(unknown("dataset", "mnsit", ["mnist", "fsdd"]))
@@ -16,4 +16,5 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> CiirError:
     """
     known = list(known)
     hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, known, n=1))
-    return CiirError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+    choices = f" Choose from: {', '.join(known)}." if list_all else ""
+    return CiirError(f"Unknown {kind} {name!r}.{hint}{choices}")

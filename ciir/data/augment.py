@@ -1,0 +1,44 @@
+"""Random changes to a batch of grids, on the device."""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Augmentation:
+    """The largest change of each kind. The fields are traced, so datasets of one shape share a program."""
+
+    rotation: float = 0.0  # radians
+    zoom: float = 0.0  # log of the factor, drawn for each axis
+    shear: float = 0.0
+    shift_x: float = 0.0  # share of the width
+    shift_y: float = 0.0  # share of the height
+    gamma: float = 0.0  # bend of the tone curve, at most 1
+    invert: float = 0.0  # probability of a negative
+
+    def __call__(self, key: PRNGKeyArray, x: Float[Array, "n h w c"]) -> Float[Array, "n h w c"]:
+        _, height, width, _ = x.shape
+        draws = jax.random.uniform(key, (8, len(x), 1, 1), minval=-1, maxval=1)
+        angle, shear = self.rotation * draws[0], self.shear * draws[1]
+        down = (jnp.arange(height)[None, :, None] - (height - 1) / 2) * jnp.exp(self.zoom * draws[2])
+        right = (jnp.arange(width)[None, None, :] - (width - 1) / 2) * jnp.exp(self.zoom * draws[3])
+        rows = jnp.cos(angle) * down + jnp.sin(angle) * right
+        columns = jnp.cos(angle) * right + (shear - jnp.sin(angle)) * down
+        rows += (height - 1) / 2 + height * self.shift_y * draws[4]
+        columns += (width - 1) / 2 + width * self.shift_x * draws[5]
+        x = jax.vmap(_interpolate)(x, rows, columns)
+        x += self.gamma * draws[6, ..., None] * x * (1 - x)
+        return jnp.where((draws[7, ..., None] + 1) / 2 < self.invert, 1 - x, x)
+
+
+def _interpolate(
+    image: Float[Array, "h w c"], rows: Float[Array, "h w"], columns: Float[Array, "h w"]
+) -> Float[Array, "h w c"]:
+    def channel(plane: Array) -> Array:
+        return jax.scipy.ndimage.map_coordinates(plane, [rows, columns], order=1, mode="nearest")
+
+    return jax.vmap(channel, in_axes=-1, out_axes=-1)(image)

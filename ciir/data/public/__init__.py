@@ -1,0 +1,1 @@
+"""The six public sets: where they come from, how they are read, and their cache."""

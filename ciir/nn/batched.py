@@ -1,0 +1,49 @@
+"""Inference on any number of samples, in bounded memory and without new compilations."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+
+class Batched:
+    """`function(weights, *arrays)`, compiled and run over the arrays' rows a batch at a time.
+
+    Only two programs exist: one for a single row, and one for a full batch, which the last rows are
+    padded to. Arrays of uint8 arrive as floats in [0, 1]. Results are NumPy arrays.
+    """
+
+    def __init__(self, function: Callable[..., Any], weights: Any):
+        # Flattened once: walking an NNX graph on every call costs more than one sample's arithmetic.
+        leaves, structure = jax.tree.flatten(weights)
+        self._leaves = jax.device_put(leaves)
+        self._program = _program(function, structure)
+        self._batch_size = 128 if jax.default_backend() == "cpu" else 1024
+
+    def __call__(self, *arrays: np.ndarray) -> Any:
+        count = len(arrays[0])
+        size = 1 if count == 1 else self._batch_size
+        results: list[np.ndarray] = []
+        for start in range(0, max(count, 1), size):
+            batch = (_padded(array[start : start + size], size) for array in arrays)
+            leaves, structure = jax.tree.flatten(self._program(self._leaves, *batch))
+            results = results or [np.empty((count, *leaf.shape[1:]), leaf.dtype) for leaf in leaves]
+            for result, leaf in zip(results, leaves, strict=True):
+                result[start : start + size] = np.asarray(leaf)[: count - start]
+        return jax.tree.unflatten(structure, results)
+
+
+@functools.lru_cache(maxsize=256)
+def _program(function: Callable[..., Any], structure: Any) -> Callable[..., Any]:
+    """Datasets of one shape have one structure, and so share a program."""
+    return jax.jit(lambda leaves, *arrays: function(jax.tree.unflatten(structure, leaves), *arrays))
+
+
+def _padded(rows: np.ndarray, size: int) -> np.ndarray:
+    batch = np.zeros((size, *rows.shape[1:]), np.int32 if rows.dtype.kind == "i" else np.float32)
+    batch[: len(rows)] = rows
+    if rows.dtype == np.uint8:
+        batch /= 255
+    return batch

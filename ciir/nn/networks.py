@@ -1,0 +1,134 @@
+"""The method's networks. Each is built as `Network(blueprint, rngs)`, and so is a user's replacement."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float, Int
+
+from ciir.nn.blueprint import Blueprint
+from ciir.nn.dense import Dense, Embedding, Perceptron
+from ciir.nn.grid import GridHead, GridStem
+
+Samples = Float[Array, "n ..."]
+Representations = Float[Array, "n dim"]
+Logits = Float[Array, "n addresses"]
+Addresses = Int[Array, " n"]
+
+
+def select(representations: Float[Array, "n addresses dim"], addresses: Addresses) -> Representations:
+    """Each sample's representation at its address."""
+    chosen = jax.nn.one_hot(addresses, representations.shape[1])
+    return jnp.sum(representations * chosen[..., None], axis=1)
+
+
+class PrivatePair(nnx.Module):
+    """A dataset's own autoencoder, whose decoder is also told the index."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.stem = GridStem(blueprint, rngs)
+        self.latent = Dense(blueprint.hidden, blueprint.dim, rngs, gain=1)
+        self.decoder = PrivateDecoder(blueprint, rngs)
+
+    def encode(self, x: Samples) -> Representations:
+        return self.latent(self.stem(x))
+
+
+class PrivateDecoder(nnx.Module):
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.embedding = Embedding(blueprint.addresses, blueprint.embedding, rngs)
+        self.head = GridHead(blueprint.dim + blueprint.embedding, blueprint, rngs)
+
+    def __call__(self, z: Representations, addresses: Addresses) -> Samples:
+        return self.head(jnp.concatenate([z, self.embedding(addresses)], axis=-1))
+
+
+class AddressEncoder(nnx.Module):
+    """A representation for every address, and auxiliary index logits. It is never told the index."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.stem = GridStem(blueprint, rngs)
+        self.slots = Dense(blueprint.hidden, blueprint.addresses * blueprint.dim, rngs, gain=1)
+        self.index = Dense(blueprint.hidden, blueprint.addresses, rngs, gain=1)
+
+    def __call__(self, x: Samples) -> tuple[Float[Array, "n addresses dim"], Logits]:
+        features = self.stem(x)
+        logits = self.index(features)
+        return self.slots(features).reshape(*logits.shape, -1), logits
+
+
+class Receiver(nnx.Module):
+    """A sample from a representation alone."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.head = GridHead(blueprint.dim, blueprint, rngs)
+
+    def __call__(self, z: Representations) -> Samples:
+        return self.head(z)
+
+
+class AttachedPair(nnx.Module):
+    """An attached dataset's own address encoder and label-free decoder."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.encoder = AddressEncoder(blueprint, rngs)
+        self.decoder = Receiver(blueprint, rngs)
+
+
+class Classifier(nnx.Module):
+    """Logits, and the features behind them: a router, a critic or a judge."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.stem = GridStem(blueprint, rngs)
+        self.output = Dense(blueprint.hidden, blueprint.addresses, rngs, gain=0.1)
+
+    def __call__(self, x: Samples) -> tuple[Logits, Float[Array, "n hidden"]]:
+        # The epsilon keeps a blank sample from dividing by zero.
+        x = jax.nn.standardize(x.reshape(len(x), -1), epsilon=1e-3).reshape(x.shape)
+        features = self.stem(x)
+        return self.output(features), features
+
+
+class WriteAdapter(nnx.Module):
+    """A noisy prototype of the base to a latent of an attached dataset."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.layers = Perceptron((blueprint.dim, blueprint.hidden, blueprint.hidden, blueprint.dim), rngs)
+        self.shortcut = Dense(blueprint.dim, blueprint.dim, rngs, gain=0)
+
+    def __call__(self, z: Representations) -> Representations:
+        return self.layers(z) + self.shortcut(z)
+
+
+class ReadAdapter(nnx.Module):
+    """A latent of an attached dataset to address logits."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.layers = Perceptron((blueprint.dim, blueprint.hidden, blueprint.addresses), rngs)
+
+    def __call__(self, latent: Representations) -> Logits:
+        return self.layers(latent)
+
+
+class FixedVectors(nnx.Module):
+    """One learned vector for each address: the baseline that ignores the input."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.table = Embedding(blueprint.addresses, blueprint.dim, rngs, deviation=0.1)
+
+    def __call__(self, addresses: Addresses) -> Representations:
+        return self.table(addresses)
+
+
+class ExpansionEncoder(nnx.Module):
+    """A sample and its known class to a representation for each position of that class's code."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.stem = GridStem(blueprint, rngs)
+        self.embedding = Embedding(blueprint.labels, blueprint.embedding, rngs)
+        inputs = blueprint.hidden + blueprint.embedding
+        self.layers = Perceptron((inputs, blueprint.hidden, blueprint.positions * blueprint.dim), rngs)
+        self.positions = blueprint.positions
+
+    def __call__(self, x: Samples, labels: Int[Array, " n"]) -> Float[Array, "n positions dim"]:
+        features = jnp.concatenate([self.stem(x), self.embedding(labels)], axis=-1)
+        return self.layers(features).reshape(len(x), self.positions, -1)

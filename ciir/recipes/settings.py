@@ -1,0 +1,156 @@
+"""Every setting of a run, as frozen dataclasses."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ciir.errors import CiirError, unknown
+
+
+def _positive(default: Any) -> Any:
+    return field(default=default, metadata={"positive": True})
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    """How many samples per index the public sets' splits take, and the seed that cuts them."""
+
+    train: int = _positive(500)
+    attached_train: int = _positive(1500)
+    validation: int = _positive(200)
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Stage:
+    """How one network is built and trained.
+
+    `loss(model, batch, given, key)` and `network(blueprint, rngs)` replace the stage's own.
+    """
+
+    steps: int = 1000
+    max_epochs: int = _positive(200)  # ends the stage sooner on a small dataset
+    batch_size: int = _positive(64)
+    learning_rate: float = _positive(2e-3)
+    weight_decay: float = 0.0
+    channels: tuple[int, ...] = _positive((32, 64, 64))  # one entry for each halving of the grid
+    blocks: int = 0  # residual 3×3 convolutions on the second grid
+    hidden: int = _positive(256)
+    loss: Callable[..., Any] | None = None
+    network: Callable[..., Any] | None = None
+
+
+@dataclass(frozen=True)
+class EmbeddingStage(Stage):
+    embedding: int = _positive(64)
+
+
+@dataclass(frozen=True)
+class IndexedStage(Stage):
+    index_weight: float = 0.05  # of the auxiliary index logits' cross-entropy
+
+
+@dataclass(frozen=True)
+class UnifiedStage(IndexedStage):
+    cross_targets: int = 2
+    cross_weight: float = 0.5
+
+
+@dataclass(frozen=True)
+class ClassifierStage(Stage):
+    smoothing: float = 0.1
+
+
+@dataclass(frozen=True)
+class WriteAdapterStage(Stage):
+    noise: float = _positive(0.5)  # relative to the spread of the bank's own representations
+    critic_weight: float = 0.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of every stage. `replace` changes any of them by its dotted name."""
+
+    name: str
+    private: EmbeddingStage
+    unified: UnifiedStage
+    receiver: Stage
+    router: ClassifierStage
+    attached_router: ClassifierStage
+    attached_latent: IndexedStage
+    critic: ClassifierStage
+    write_adapter: WriteAdapterStage
+    read_adapter: Stage
+    fixed_vectors: Stage
+    expansion: EmbeddingStage
+    judge: ClassifierStage
+    data: DataSettings = DataSettings()
+    dim: int = _positive(128)
+    attached_per_index: int = _positive(500)
+
+    def replace(self, changes: Mapping[str, Any]) -> Recipe:
+        """A copy with settings changed. Values may be text, as on the command line.
+
+        >>> from ciir.recipes import PAPER
+        >>> PAPER.replace({"unified.channels": "8,16"}).unified.channels
+        (8, 16)
+        """
+        recipe = self
+        for name, value in changes.items():
+            if name not in (known := self.settings()):
+                raise unknown("setting", name, known, list_all=False)
+            recipe = _replaced(recipe, name.split("."), value, name)
+        return recipe
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting by its dotted name, as JSON values. Functions and classes are given by name."""
+        flat = {}
+        for name, value in vars(self).items():
+            if dataclasses.is_dataclass(value):
+                flat |= {f"{name}.{inner}": _plain(setting) for inner, setting in vars(value).items()}
+            else:
+                flat[name] = _plain(value)
+        return flat
+
+
+def callable_name(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _plain(value: Any) -> Any:
+    if callable(value):
+        return callable_name(value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _replaced(settings: Any, path: list[str], value: Any, name: str) -> Any:
+    head, *rest = path
+    if rest:
+        return dataclasses.replace(settings, **{head: _replaced(getattr(settings, head), rest, value, name)})
+    (spec,) = (spec for spec in dataclasses.fields(settings) if spec.name == head)
+    return dataclasses.replace(settings, **{head: _parsed(value, spec, name)})
+
+
+def _parsed(value: Any, spec: dataclasses.Field[Any], name: str) -> Any:
+    if spec.default is None:
+        if value is not None and not callable(value):
+            raise CiirError(f"{name} takes a function or a class, so it can only be set from Python.")
+        return value
+    if spec.type == "str":
+        return str(value)
+    several = isinstance(spec.default, tuple)
+    kind = float if spec.type == "float" else int
+    positive = spec.metadata.get("positive", False)
+    try:
+        numbers = [kind(part) for part in str(value).strip("[](), ").split(",")]
+    except ValueError:
+        numbers = []
+    in_range = all(math.isfinite(n) and (n > 0 if positive else n >= 0) for n in numbers)
+    if not numbers or not in_range or (len(numbers) > 1 and not several):
+        wanted = "whole numbers with commas" if several else "a number" if kind is float else "a whole number"
+        raise CiirError(f"{name} takes {wanted}, {'above 0' if positive else '0 or more'}, not {value!r}.")
+    return tuple(numbers) if several else numbers[0]

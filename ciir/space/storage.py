@@ -1,0 +1,157 @@
+"""The saved form of a space: `space.json`, which names one safetensors file of weights."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import safetensors.numpy
+from flax import nnx
+
+from ciir.data.modality import modality_from_json, modality_to_json
+from ciir.errors import CiirError
+from ciir.files import write_atomically, write_json
+from ciir.nn import networks
+from ciir.nn.blueprint import Blueprint, Network, build
+from ciir.space.calibration import Calibration
+from ciir.space.member import Member
+from ciir.space.wiring import WIRINGS
+
+FORMAT = 1
+MANIFEST = "space.json"
+_BUILT_IN = {
+    name: value
+    for name, value in vars(networks).items()
+    if getattr(value, "__module__", "") == networks.__name__
+}
+
+
+def find(folder: Path) -> Path:
+    """The folder of the space, given that folder or its run's."""
+    for candidate in (folder, folder / "space"):
+        if (candidate / MANIFEST).is_file():
+            return candidate
+    raise CiirError(f"{folder} holds no space: there is no {MANIFEST} in it or in its space/ folder.")
+
+
+def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
+    arrays: dict[str, np.ndarray] = {}
+    origins: dict[str, Any] = {}
+    names: dict[int, str] = {}  # so that a network which datasets share is stored once
+
+    def store(name: str, part: Any) -> str:
+        if not isinstance(part, nnx.Module):
+            arrays[name] = np.asarray(part, order="C")
+        elif (name := names.setdefault(id(part), name)) not in origins:
+            origin = part.origin  # type: ignore[attr-defined]
+            built_in = origin.module == networks.__name__
+            origins[name] = {
+                "name": origin.name,
+                "built_in": built_in,
+                **dataclasses.asdict(origin.blueprint),
+            }
+            arrays.update({leaf: np.asarray(value[...], order="C") for leaf, value in _leaves(name, part)})
+        return name
+
+    def store_all(member: Member, parts: Any) -> dict[str, str]:
+        return {role: store(f"{member.name}/{role}", part) for role, part in parts._asdict().items()}
+
+    datasets = [
+        {
+            "name": member.name,
+            "classes": member.classes,
+            "modality": modality_to_json(member.modality),
+            "wiring": type(member.wiring).__name__,
+            "parts": store_all(member, member.wiring),
+            "calibration": store_all(member, member.calibration),
+            "prototypes": store(f"{member.name}/prototypes", member.prototypes),
+            "spread": store(f"{member.name}/spread", member.spread),
+        }
+        for member in members
+    ]
+    weights = safetensors.numpy.save(arrays)
+    sha256 = hashlib.sha256(weights).hexdigest()
+    # New weights get a new name, so replacing the manifest switches from the old space to the new at once.
+    write_atomically(current := _weights_path(folder, sha256), weights)
+    manifest = {
+        "format": FORMAT,
+        "recipe": recipe,
+        "sha256": sha256,
+        "datasets": datasets,
+        "networks": origins,
+    }
+    write_json(folder / MANIFEST, manifest)
+    for outdated in set(folder.glob(f"weights-{'[0-9a-f]' * 16}.safetensors")) - {current}:
+        outdated.unlink()
+
+
+def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Member], str]:
+    folder = find(folder)
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise CiirError(
+                f"{folder} has format {manifest['format']}, and this ciir reads {FORMAT}. Upgrade ciir."
+            )
+        weights = _weights_path(folder, f"{int(manifest['sha256'], 16):064x}").read_bytes()
+        if hashlib.sha256(weights).hexdigest() != manifest["sha256"]:
+            raise ValueError("its weights are truncated or altered")
+        parts: dict[str, Any] = safetensors.numpy.load(weights)
+        parts |= {
+            name: _network(name, origin, parts, modules) for name, origin in manifest["networks"].items()
+        }
+        return [_member(fields, parts) for fields in manifest["datasets"]], manifest["recipe"]
+    except KeyError as error:
+        raise CiirError(f"The space in {folder} is damaged: it lacks {error}.") from error
+    except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:
+        raise CiirError(f"The space in {folder} is damaged: {error}.") from error
+
+
+def _member(fields: dict[str, Any], parts: dict[str, Any]) -> Member:
+    return Member(
+        name=fields["name"],
+        modality=modality_from_json(fields["modality"]),
+        classes=tuple(fields["classes"]),
+        wiring=WIRINGS[fields["wiring"]](**{role: parts[name] for role, name in fields["parts"].items()}),
+        calibration=Calibration(**{role: parts[name] for role, name in fields["calibration"].items()}),
+        prototypes=parts[fields["prototypes"]],
+        spread=parts[fields["spread"]],
+    )
+
+
+def _network(
+    name: str, origin: dict[str, Any], arrays: dict[str, Any], modules: Mapping[str, Network]
+) -> Any:
+    sizes = {field: tuple(value) if isinstance(value, list) else value for field, value in origin.items()}
+    kind, known = sizes.pop("name"), _BUILT_IN if sizes.pop("built_in") else modules
+    if known is modules and kind not in modules:
+        raise CiirError(
+            f"{name} is a network of your own. Pass it in: ciir.load(..., modules={{{kind!r}: ...}})."
+        )
+    model = nnx.eval_shape(lambda: build(known[kind], Blueprint(**sizes), nnx.Rngs(0)))
+    leaves = dict(_leaves(name, model))
+    if extra := [leaf for leaf in arrays if leaf.startswith(f"{name}/") and leaf not in leaves]:
+        raise CiirError(f"The space holds {extra[0]}, which the network {kind} has no place for.")
+    for leaf, variable in leaves.items():
+        saved, wanted = arrays[leaf], variable.get_value()
+        if (saved.shape, saved.dtype) != (wanted.shape, wanted.dtype):
+            raise CiirError(
+                f"{leaf} is saved as {saved.dtype}{saved.shape}, not {wanted.dtype}{wanted.shape}."
+            )
+        variable.set_value(jax.device_put(saved))
+    return model
+
+
+def _leaves(name: str, model: nnx.Module) -> list[tuple[str, Any]]:
+    nodes = nnx.iter_graph(model)
+    return [
+        ("/".join(map(str, (name, *path))), node) for path, node in nodes if isinstance(node, nnx.Variable)
+    ]
+
+
+def _weights_path(folder: Path, sha256: str) -> Path:
+    return folder / f"weights-{sha256[:16]}.safetensors"

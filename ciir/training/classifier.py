@@ -1,0 +1,24 @@
+"""Stage 4: classifiers of one dataset. Routers, critics and judges differ in the split that they learn from."""
+
+from jaxtyping import Array, PRNGKeyArray
+
+from ciir.data.dataset import Dataset
+from ciir.data.splits import Split
+from ciir.losses import cross_entropy
+from ciir.nn.networks import Classifier
+from ciir.recipes import ClassifierStage
+from ciir.training.batches import Batch, Rows
+from ciir.training.loop import Job, Trainer
+
+
+def classifier_loss(classifier: Classifier, batch: Batch, smoothing: float, key: PRNGKeyArray) -> Array:
+    return cross_entropy(classifier(batch["x"])[0], batch["address"], smoothing)
+
+
+def classifier_job(
+    trainer: Trainer, role: str, dataset: Dataset, split: Split, stage: ClassifierStage
+) -> Job:
+    name = f"{role}.{dataset.name}"
+    classifier = trainer.build(name, stage, Classifier, **dataset.sizes)
+    rows = Rows({"x": split.x, "address": split.labels}, dataset.modality.augmentation)
+    return Job(name, stage, classifier, classifier_loss, rows, stage.smoothing)
