@@ -1,0 +1,51 @@
+"""CIIR: connect datasets that were never paired, through class-indexed addresses."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ciir.data.audio import Audio as Audio
+    from ciir.data.dataset import Corpus as Corpus
+    from ciir.data.dataset import Dataset as Dataset
+    from ciir.data.image import Image as Image
+    from ciir.data.public.catalogue import load_dataset as load_dataset
+    from ciir.errors import CiirError as CiirError
+    from ciir.experiments.judging import evaluate as evaluate
+    from ciir.experiments.runs import demo as demo
+    from ciir.experiments.runs import reproduce as reproduce
+    from ciir.recipes import Recipe as Recipe
+    from ciir.recipes import get_recipe as get_recipe
+    from ciir.runtime import configure as configure
+    from ciir.space.address_space import AddressSpace as AddressSpace
+    from ciir.space.address_space import load as load
+    from ciir.training.assembly import attach as attach
+    from ciir.training.assembly import fit as fit
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command line starts without JAX.
+_EXPORTS = {
+    "data.audio": ["Audio"],
+    "data.dataset": ["Corpus", "Dataset"],
+    "data.image": ["Image"],
+    "data.public.catalogue": ["load_dataset"],
+    "errors": ["CiirError"],
+    "experiments.judging": ["evaluate"],
+    "experiments.runs": ["demo", "reproduce"],
+    "recipes": ["Recipe", "get_recipe"],
+    "runtime": ["configure"],
+    "space.address_space": ["AddressSpace", "load"],
+    "training.assembly": ["attach", "fit"],
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'ciir' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"ciir.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -28,6 +28,13 @@ def hierarchical_code(superclasses: Sequence[int], addresses: int) -> Code:
     return np.hstack([_digits(groups, addresses), _digits(ranks, addresses)])
 
 
+def both_codes(superclasses: Sequence[int], addresses: int) -> dict[str, Code]:
+    return {
+        "arithmetic": arithmetic_code(len(superclasses), addresses),
+        "hierarchical": hierarchical_code(superclasses, addresses),
+    }
+
+
 def decode(code: Code, words: Int[np.ndarray, "n positions"]) -> Int[np.ndarray, " n"]:
     """The first class that each word spells, or -1 where it spells none."""
     matches = (words[:, None] == code).all(axis=-1)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,27 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CIIR_CACHE") or platformdirs.user_cache_dir("ciir"))
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` with `content`, or leave it as it was."""
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files with one of `suffixes` in any letter case, at any depth, in order, without hidden ones."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        found += [path for path in paths if path.suffix.lower() in suffixes]
+    return found
+
+
+def write_atomically(path: Path, content: bytes | str, durable: bool = True) -> None:
+    """Replace `path` with `content`, or leave it as it was. A `durable` file also survives a power cut."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -70,6 +70,13 @@ def within_class_variance(x: Float[np.ndarray, "n ..."], labels: Labels) -> floa
     return float(np.mean([(group - group[0]).var(axis=0).mean() for group in groups]))
 
 
+def nearest_distance(x: Float[np.ndarray, "n ..."], others: Float[np.ndarray, "m ..."]) -> float:
+    """The root-mean-square difference between a sample and the nearest of `others`, averaged over `x`."""
+    x, others = x.reshape(len(x), -1), others.reshape(len(others), -1)
+    nearest = others[np.argmin(np.einsum("md,md->m", others, others)[None] / 2 - x @ others.T, axis=1)]
+    return float(np.mean(np.sqrt(np.mean((x - nearest) ** 2, axis=1))))
+
+
 def frechet_distance(a: Float[np.ndarray, "n d"], b: Float[np.ndarray, "m d"]) -> float:
     """The Fréchet distance between Gaussians fitted to two sets of features.
 

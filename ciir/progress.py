@@ -1,5 +1,6 @@
 """Progress bars on standard error, shared by everything that runs side by side."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,14 @@ _bars = Progress(
     refresh_per_second=2,
 )
 _lock = threading.Lock()
+
+
+class _AboveTheBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(self.format(record))
+
+
+LOG_HANDLER = _AboveTheBars()
 
 
 @contextmanager

@@ -13,10 +13,12 @@ import numpy as np
 from ciir.errors import CiirError
 from ciir.files import write_json
 
+MEAN = "mean"  # stands for the dataset in a row that averages over datasets or pairs
+
 
 @dataclass(frozen=True)
 class Row:
-    """One figure. Shares are in percent; `source` and `target` are datasets, "mean" or ""."""
+    """One figure. Shares are in percent; `source` and `target` are datasets, `MEAN` or ""."""
 
     table: str
     metric: str
@@ -25,8 +27,8 @@ class Row:
     condition: str
     value: float
     n: int
-    floor: float | None  # what the dumbest procedure scores
-    ceiling: float | None  # the best possible, or the real-data reference
+    floor: float  # what the dumbest procedure scores
+    ceiling: float  # the best possible, or the real-data reference
     paper: float | None = None
     spread: float | None = None  # standard deviation over seeds, where there were several
 
@@ -61,7 +63,7 @@ class AddressMap:
     addresses: dict[str, np.ndarray]
 
 
-Exhibit = Grid | Confusion | AddressMap
+Finding = Row | Grid | Confusion | AddressMap
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:

@@ -2,13 +2,16 @@
 
 import os
 import platform
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import jax
 
+from ciir import __version__
 from ciir.files import cache_folder
+
+_LIBRARIES = ("jax", "jaxlib", "flax", "optax", "numpy", "librosa")
 
 
 def configure() -> None:
@@ -52,7 +55,8 @@ def environment() -> dict[str, Any]:
         "processes": jax.process_count(),
         "precision": f"float32, with {products} products",
         "python": platform.python_version(),
-        "libraries": {name: version(name) for name in ("ciir", "jax", "flax", "optax", "numpy", "librosa")},
+        "libraries": {"ciir": __version__}
+        | {p.name: p.version for p in metadata.distributions() if p.name in _LIBRARIES},
     }
 
 

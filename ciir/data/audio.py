@@ -31,6 +31,7 @@ class Audio:
     augmentation: Augmentation = ALONG_TIME
 
     kind: ClassVar[str] = "audio"
+    suffixes: ClassVar[tuple[str, ...]] = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".aif", ".aiff")
     error = staticmethod(losses.pixel_error)
     similarity = staticmethod(metrics.ssim)
     finish = staticmethod(clip_to_unit)

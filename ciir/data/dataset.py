@@ -15,6 +15,7 @@ from ciir.data.modality import Modality, as_samples
 from ciir.data.splits import Split, cut, without_duplicates
 from ciir.errors import CiirError
 from ciir.metrics import SSIM_WINDOW
+from ciir.results import MEAN
 
 SPLITS = ("train", "validation", "judge", "test")
 MIN_CLASS_SIZE = 10
@@ -39,7 +40,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         # The name becomes part of file names.
-        if not re.fullmatch(r"\w[\w -]{0,63}", self.name) or self.name == "mean":
+        if not re.fullmatch(r"\w[\w -]{0,63}", self.name) or self.name == MEAN:
             raise CiirError(
                 f"A dataset cannot be named {self.name!r}: use up to 64 letters, digits, spaces, _ and -, "
                 "and not 'mean', which tables use for the average."

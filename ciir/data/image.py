@@ -40,6 +40,7 @@ class Image:
     augmentation: Augmentation = GENTLE
 
     kind: ClassVar[str] = "image"
+    suffixes: ClassVar[tuple[str, ...]] = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
     error = staticmethod(losses.pixel_error)
     similarity = staticmethod(metrics.ssim)
     finish = staticmethod(clip_to_unit)

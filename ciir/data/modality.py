@@ -19,6 +19,7 @@ class Modality(Protocol):
     """A frozen dataclass, whose fields are saved with the space."""
 
     kind: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]]  # of the files that are taken from a folder
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -58,11 +59,14 @@ def as_samples(modality: Modality, samples: Any, value_range: ValueRange = None)
         and samples
         and all(isinstance(s, str | os.PathLike) for s in samples)
     ):
-        paths = [Path(sample) for sample in samples]
-        if missing := next((path for path in paths if not path.is_file()), None):
-            raise CiirError(f"There is no file {missing}.")
-        return np.stack([modality.read(path) for path in paths])
+        return np.stack([read_file(modality, Path(sample)) for sample in samples])
     return as_grids(samples, modality.shape, value_range)
+
+
+def read_file(modality: Modality, path: Path) -> np.ndarray:
+    if not path.is_file():
+        raise CiirError(f"There is no file {path}.")
+    return modality.read(path)
 
 
 def modality_to_json(modality: Any) -> dict[str, Any]:

@@ -77,11 +77,12 @@ class Upsample(nnx.Module):
     """A transposed 4×4 convolution of stride 2, as a 2×2 one and a pixel shuffle, cropped to `size`."""
 
     def __init__(self, inputs: int, outputs: int, size: tuple[int, int], rngs: nnx.Rngs, gain: float = 2):
-        self.conv = Conv(inputs, 4 * outputs, size=2, padding=1, rngs=rngs, gain=gain)
+        self.kernel = nnx.Param(random_weights(rngs, (2, 2, inputs, 4 * outputs), gain))
+        self.bias = nnx.Param(random_weights(rngs, (outputs,), gain=0))
         self.size = size
 
     def __call__(self, x: Grid) -> Grid:
-        blocks = self.conv(x)
+        blocks = convolve(x, self.kernel[...], padding=1)
         n, rows, columns, _ = blocks.shape
         pixels = blocks.reshape(n, rows, columns, 2, -1).swapaxes(2, 3).reshape(n, 2 * rows, 2 * columns, -1)
-        return pixels[:, 1 : 1 + self.size[0], 1 : 1 + self.size[1]]
+        return pixels[:, 1 : 1 + self.size[0], 1 : 1 + self.size[1]] + self.bias[None, None, None]

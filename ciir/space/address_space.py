@@ -76,7 +76,7 @@ class AddressSpace:
     def write(
         self, x: Any, source: str, address: Any = None, *, value_range: ValueRange = None
     ) -> np.ndarray:
-        """Representations `[N, dim]` at `address`: one for all, one for each sample, or routed if left out."""
+        """Representations `[N, dim]` at `address`: one for all, one for each, or routed if left out."""
         member = self.member(source)
         x = as_samples(member.modality, x, value_range)
         return member.write(x, member.route(x)[0] if address is None else self._addresses(address, len(x)))
@@ -115,9 +115,9 @@ class AddressSpace:
         return Translation(address, confidence, familiar, receiver.realize(z))
 
     def sample(
-        self, address: int, target: str, n: int = 1, *, diversity: float = 1.0, seed: int = 0
+        self, address: Any, target: str, n: int = 1, *, diversity: float = 1.0, seed: int = 0
     ) -> np.ndarray:
-        """`n` new outputs of `target` at an address."""
+        """`n` new outputs of `target`, at one address or at one each."""
         if n < 0:
             raise CiirError(f"n must be 0 or more, not {n}.")
         member = self.member(target)

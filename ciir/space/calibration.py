@@ -15,7 +15,7 @@ FAMILIAR_SHARE = 0.95  # of real validation samples
 
 
 class Routing(NamedTuple):
-    """For each sample: its address, the probability that this is right, and whether it looks like its dataset."""
+    """Each sample's address, the probability that it is right, and whether the sample fits its dataset."""
 
     address: np.ndarray
     confidence: np.ndarray
@@ -53,7 +53,7 @@ class Calibration(NamedTuple):
 
 
 def _temperature(logits: np.ndarray, labels: np.ndarray) -> float:
-    """The one of least cross-entropy. A trace of smoothing stops a faultless split from claiming certainty."""
+    """The one of least cross-entropy. A trace of smoothing stops a faultless split claiming certainty."""
     candidates = np.geomspace(0.1, 10, 101)
     shifted = (logits - logits.max(axis=1, keepdims=True)) / candidates[:, None, None]
     log_probabilities = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))

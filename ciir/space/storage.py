@@ -3,7 +3,8 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -89,14 +90,19 @@ def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
         outdated.unlink()
 
 
-def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Member], str]:
-    folder = find(folder)
-    try:
+def read_manifest(folder: Path) -> dict[str, Any]:
+    with _reading(folder := find(folder)):
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] > FORMAT:
             raise CiirError(
                 f"{folder} has format {manifest['format']}, and this ciir reads {FORMAT}. Upgrade ciir."
             )
+        return {key: manifest[key] for key in ("format", "recipe", "sha256", "datasets", "networks")}
+
+
+def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Member], str]:
+    manifest = read_manifest(folder)
+    with _reading(folder := find(folder)):
         weights = _weights_path(folder, f"{int(manifest['sha256'], 16):064x}").read_bytes()
         if hashlib.sha256(weights).hexdigest() != manifest["sha256"]:
             raise ValueError("its weights are truncated or altered")
@@ -105,6 +111,12 @@ def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Member], st
             name: _network(name, origin, parts, modules) for name, origin in manifest["networks"].items()
         }
         return [_member(fields, parts) for fields in manifest["datasets"]], manifest["recipe"]
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except KeyError as error:
         raise CiirError(f"The space in {folder} is damaged: it lacks {error}.") from error
     except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:

@@ -1,4 +1,4 @@
-"""Stage 4: classifiers of one dataset. Routers, critics and judges differ in the split that they learn from."""
+"""Stage 4: classifiers of one dataset. Routers, critics and judges differ in their split."""
 
 from jaxtyping import Array, PRNGKeyArray
 

@@ -1,0 +1,3 @@
+from ciir.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Judges, and a protocol for each table. Nothing below this floor may import it."""

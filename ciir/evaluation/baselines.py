@@ -1,0 +1,46 @@
+"""Input-dependent representations against prototypes, and against learned fixed vectors."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from jax.tree_util import Partial
+from jaxtyping import Array
+
+from ciir.evaluation.figures import rows
+from ciir.evaluation.subject import Subject
+from ciir.nn.batched import Batched
+from ciir.results import Finding, Grid
+
+
+def against_prototypes(subject: Subject, private_decoder: Any) -> Iterator[Finding]:
+    """Both go through the dataset's frozen private decoder, which is told the index."""
+    decode = Batched(_decoded, (private_decoder, Partial(subject.dataset.modality.finish)))
+    labels, prototypes = subject.labels, subject.member.prototypes
+    conditions = {
+        "input-dependent": decode(subject.written, labels),
+        "own prototypes": decode(prototypes, np.arange(len(prototypes)))[labels],
+    }
+    for condition, outputs in conditions.items():
+        figures = subject.fidelity(outputs) | subject.diversity(outputs, subject.judge(outputs), labels)
+        yield from rows("private_decoders", subject.name, subject.name, condition, figures)
+    pictures = {name: x[subject.shown] for name, x in ({"input": subject.x} | conditions).items()}
+    yield Grid("private_decoders", subject.name, pictures)
+
+
+def against_fixed_vectors(subject: Subject, baselines: Mapping[str, np.ndarray]) -> Iterator[Finding]:
+    """`baselines` holds, by name, one output for each address. Their count is the sample count."""
+    labels, addresses = subject.labels, np.unique(subject.labels)
+    conditions = {"CIIR": (subject.member.realize(subject.written), labels)}
+    conditions |= {name: (outputs[addresses], addresses) for name, outputs in baselines.items()}
+    for condition, (outputs, requested) in conditions.items():
+        verdict = subject.judge(outputs)
+        figures = {"ARA": subject.realization(verdict.address, requested)}
+        figures |= subject.diversity(outputs, verdict, requested)
+        yield from rows("fixed_vectors", subject.name, subject.name, condition, figures)
+    yield Grid("fixed_vectors", subject.name, dict(baselines))
+
+
+def _decoded(weights: tuple[Any, Callable[[Array], Array]], z: Array, addresses: Array) -> Array:
+    decoder, finish = weights
+    return finish(decoder(z, addresses))

@@ -1,0 +1,96 @@
+"""A dataset under evaluation: its test split, its part of the space and its judge."""
+
+from functools import cached_property
+
+import numpy as np
+from jax.tree_util import Partial
+
+from ciir import metrics
+from ciir.data.arrays import to_unit
+from ciir.data.dataset import Dataset
+from ciir.evaluation.figures import Figure, percent
+from ciir.evaluation.judges import Verdict
+from ciir.nn.batched import Batched
+from ciir.space.member import Member
+
+DISTRIBUTION_SAMPLES = 2000  # at most, on each side of a distance between sets
+SHOWN_PER_CLASS = 2
+
+
+class Subject:
+    """Its methods measure outputs that are meant to be samples of this dataset."""
+
+    def __init__(self, dataset: Dataset, member: Member, judge: Batched):
+        self.name, self.dataset, self.member, self.judge = dataset.name, dataset, member, judge
+        # Shuffled, so that the first rows are a random sample and never a choice of ours.
+        test = dataset.test[np.random.default_rng(0).permutation(len(dataset.test))]
+        self.x, self.labels = to_unit(test.x), test.labels
+        self.real: Verdict = judge(self.x)
+        self.judge_accuracy = metrics.accuracy(self.real.address, self.labels)
+        self.class_means = metrics.class_means(to_unit(dataset.train.x), dataset.train.labels)
+        self.shown = np.concatenate(
+            [np.flatnonzero(self.labels == k)[:SHOWN_PER_CLASS] for k in np.unique(self.labels)]
+        )
+
+    @cached_property
+    def written(self) -> np.ndarray:
+        """The test samples' representations at their known addresses."""
+        return self.member.write(self.x, self.labels)
+
+    def read(self, z: np.ndarray) -> np.ndarray:
+        """The address that the judge sees in each representation's output."""
+        return self.judge(self.member.realize(z)).address
+
+    def realization(self, seen: np.ndarray, requested: np.ndarray) -> Figure:
+        return percent(seen == requested, metrics.majority_share(requested), self.judge_accuracy)
+
+    def diversity(self, outputs: np.ndarray, verdict: Verdict, addresses: np.ndarray) -> dict[str, Figure]:
+        """Variance within each address, against the real test samples'.
+
+        Outputs are grouped by the address that made them, so that wrong routing never counts as variety.
+        """
+        pixels, features = self._real_variances
+        shares = {
+            "diversity retention": metrics.within_class_variance(outputs, addresses) / pixels,
+            "feature diversity": metrics.within_class_variance(verdict.features, addresses) / features,
+        }
+        return {name: Figure(100 * share, len(outputs), 0, 100) for name, share in shares.items()}
+
+    def fidelity(self, outputs: np.ndarray) -> dict[str, Figure]:
+        """Outputs against the test samples that they came from. The floor is the class-mean sample's."""
+        (similarity, error), (dumb_similarity, dumb_error) = (
+            self._compared(outputs),
+            self._class_mean_fidelity,
+        )
+        return {
+            "SSIM": Figure(similarity, len(outputs), dumb_similarity, 1),
+            "L1": Figure(error, len(outputs), dumb_error, 0),
+        }
+
+    def realism(self, outputs: np.ndarray, verdict: Verdict) -> dict[str, Figure]:
+        """How near the outputs lie to the test split as a whole, and to any single training sample."""
+        n = min(DISTRIBUTION_SAMPLES, len(outputs), len(self.x), len(self.dataset.train))
+        real, train = self.real.features[:n], self.dataset.train.x
+        class_means = self.judge(self.class_means).features[self.labels[:n]]
+        sets = verdict.features[:n], class_means, self.judge(train[:n]).features
+        distance, floor, reference = (metrics.frechet_distance(features, real) for features in sets)
+        nearest, real_nearest = (metrics.nearest_distance(x[:n], to_unit(train)) for x in (outputs, self.x))
+        return {
+            "Fréchet distance (judge features)": Figure(distance, n, floor, reference),
+            "distance to nearest training sample": Figure(nearest, n, 0, real_nearest),
+        }
+
+    @cached_property
+    def _real_variances(self) -> tuple[float, float]:
+        pixels, features = (
+            metrics.within_class_variance(x, self.labels) for x in (self.x, self.real.features)
+        )
+        return pixels or np.inf, features or np.inf  # one sample a class has no variety to retain
+
+    @cached_property
+    def _class_mean_fidelity(self) -> tuple[float, float]:
+        return self._compared(self.class_means[self.labels])
+
+    def _compared(self, outputs: np.ndarray) -> tuple[float, float]:
+        similarity = Batched(Partial.__call__, Partial(self.dataset.modality.similarity))(outputs, self.x)
+        return float(similarity.mean()), float(np.abs(outputs - self.x).mean())

@@ -1,0 +1,1 @@
+"""Which stages and protocols make up a run, and the folder that it is kept in."""

@@ -1,0 +1,108 @@
+"""The runs that users start: the paper's experiment, and the demo."""
+
+import dataclasses
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ciir import runtime
+from ciir.data.dataset import Corpus
+from ciir.data.public.catalogue import Folder, public_corpus
+from ciir.errors import CiirError
+from ciir.experiments.folder import RunFolder
+from ciir.experiments.pipeline import finish, report_on, train_and_evaluate
+from ciir.files import write_atomically
+from ciir.recipes import Recipe, for_demo, get_recipe
+from ciir.report.page import Report
+from ciir.results import Row
+from ciir.training.loop import Trainer
+
+log = logging.getLogger("ciir")
+
+
+def reproduce(
+    out: str | os.PathLike[str],
+    recipe: str | Recipe = "paper",
+    *,
+    data: Folder | Corpus = None,
+    seed: int = 0,
+    seeds: int = 1,
+    start_from: Folder = None,
+    tuning: bool = False,
+) -> list[Row]:
+    """Train every stage, evaluate, and write the run into `out`. A broken run there is resumed.
+
+    `data` is the folder of the public sets, or a corpus. Stages that would come out the same are taken from
+    the run `start_from`. With `tuning`, validation data is reported and no test or judge sample is touched.
+    """
+    recipe = get_recipe(recipe)
+    if seeds < 1:
+        raise CiirError(f"A run needs at least one seed, not {seeds}.")
+    earlier = Path(start_from) if start_from else None
+    if earlier and not RunFolder(earlier).settings():
+        raise CiirError(f"{earlier} holds no run to start from.")
+    name = data.name if isinstance(data, Corpus) else "public"
+    settings = {"corpus": name, "seed": seed, "seeds": seeds, "tuning": tuning, **recipe.settings()}
+    folder = RunFolder(Path(out))
+    folder.check_usable(settings)
+    corpus = data if isinstance(data, Corpus) else public_corpus(data, recipe.data)
+    corpus = corpus.for_tuning() if tuning else corpus
+
+    def run_seed(folder: RunFolder, seed: int) -> Report:
+        own, started = settings | {"seed": seed, "seeds": 1}, time.monotonic()
+        trainer = Trainer(seed, folder.checkpoints(earlier, seed))
+        with folder.claimed(own):
+            report = report_on(train_and_evaluate(trainer, corpus, recipe, folder), trainer, corpus, own)
+            finish(folder, report)
+            log.info("seed %d: finished in %.0f s", seed, time.monotonic() - started)
+        return report
+
+    return (run_seed(folder, seed) if seeds == 1 else _over_seeds(folder, settings, run_seed)).rows
+
+
+def demo(
+    out: str | os.PathLike[str],
+    recipe: str | Recipe = "paper",
+    changes: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> list[Row]:
+    """`reproduce` on small built-in sets, with the recipe cut to their size and then given `changes`."""
+    from ciir.data.demo import demo_corpus  # scikit-learn is slow to import
+
+    return reproduce(out, for_demo(get_recipe(recipe)).replace(changes or {}), data=demo_corpus(), **options)
+
+
+def _over_seeds(
+    folder: RunFolder, settings: dict[str, Any], run_seed: Callable[[RunFolder, int], Report]
+) -> Report:
+    """A run for each seed in a subfolder. Above them: mean figures, and the first seed's space and pictures."""
+    seeds = range(settings["seed"], settings["seed"] + settings["seeds"])
+    with folder.claimed(settings):
+        first, *others = (run_seed(RunFolder(folder.path / f"seed-{seed}"), seed) for seed in seeds)
+        exhibits = [finding for finding in first.findings if not isinstance(finding, Row)]
+        notice = f"Figures are the mean ± standard deviation of {len(seeds)} seeds. Pictures are seed {seeds[0]}'s."
+        report = first._replace(
+            findings=[*mean_over_seeds([report.rows for report in (first, *others)]), *exhibits],
+            notices=[*first.notices, notice],
+            about={**first.about, "settings": settings},
+        )
+        if runtime.is_primary():
+            for file in (folder.path / f"seed-{seeds[0]}" / "space").iterdir():
+                write_atomically(folder.path / "space" / file.name, file.read_bytes())
+        finish(folder, report)
+    return report
+
+
+def mean_over_seeds(runs: Sequence[Sequence[Row]]) -> list[Row]:
+    """Each figure's mean and sample standard deviation. `n` stays the count in one run."""
+    merged = []
+    for rows in zip(*runs, strict=True):
+        figures = np.array([(row.value, row.floor, row.ceiling) for row in rows])
+        (value, floor, ceiling), spread = figures.mean(axis=0).tolist(), float(figures[:, 0].std(ddof=1))
+        merged.append(dataclasses.replace(rows[0], value=value, floor=floor, ceiling=ceiling, spread=spread))
+    return merged
