@@ -55,12 +55,17 @@ def confusion_counts(predicted: Labels, expected: Labels, classes: int) -> Int[n
     return np.bincount(expected * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
-def class_means(x: Float[np.ndarray, "n ..."], labels: Labels) -> Float[np.ndarray, "classes ..."]:
-    return np.stack([x[labels == k].mean(axis=0) for k in range(labels.max() + 1)])
+def class_means(
+    x: Float[np.ndarray, "n ..."], labels: Labels, classes: int
+) -> Float[np.ndarray, "classes ..."]:
+    """Zero for a class without samples."""
+    return np.stack([x[labels == k].sum(axis=0) / max(int(np.sum(labels == k)), 1) for k in range(classes)])
 
 
-def class_deviations(x: Float[np.ndarray, "n ..."], labels: Labels) -> Float[np.ndarray, "classes ..."]:
-    return np.stack([x[labels == k].std(axis=0) for k in range(labels.max() + 1)])
+def class_deviations(
+    x: Float[np.ndarray, "n ..."], labels: Labels, classes: int
+) -> Float[np.ndarray, "classes ..."]:
+    return np.sqrt(class_means((x - class_means(x, labels, classes)[labels]) ** 2, labels, classes))
 
 
 def within_class_variance(x: Float[np.ndarray, "n ..."], labels: Labels) -> float:

@@ -20,8 +20,11 @@ class Augmentation:
     gamma: float = 0.0  # bend of the tone curve, at most 1
     invert: float = 0.0  # probability of a negative
 
-    def __call__(self, key: PRNGKeyArray, x: Float[Array, "n h w c"]) -> Float[Array, "n h w c"]:
-        _, height, width, _ = x.shape
+    def __call__(
+        self, key: PRNGKeyArray, x: Float[Array, "n h w c"], sharp: bool = False
+    ) -> Float[Array, "n h w c"]:
+        """`sharp` avoids the blur of linear interpolation, which a decoder would learn, and costs more."""
+        n, height, width, channels = x.shape
         draws = jax.random.uniform(key, (8, len(x), 1, 1), minval=-1, maxval=1)
         angle, shear = self.rotation * draws[0], self.shear * draws[1]
         down = (jnp.arange(height)[None, :, None] - (height - 1) / 2) * jnp.exp(self.zoom * draws[2])
@@ -30,6 +33,9 @@ class Augmentation:
         columns = jnp.cos(angle) * right + (shear - jnp.sin(angle)) * down
         rows += (height - 1) / 2 + height * self.shift_y * draws[4]
         columns += (width - 1) / 2 + width * self.shift_x * draws[5]
+        if sharp:
+            x = jnp.clip(jax.image.resize(x, (n, 3 * height, 3 * width, channels), "lanczos3"), 0, 1)
+            rows, columns = 3 * rows + 1, 3 * columns + 1
         x = jax.vmap(_interpolate)(x, rows, columns)
         x += self.gamma * draws[6, ..., None] * x * (1 - x)
         return jnp.where((draws[7, ..., None] + 1) / 2 < self.invert, 1 - x, x)

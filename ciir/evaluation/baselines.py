@@ -9,16 +9,21 @@ from jaxtyping import Array
 
 from ciir.evaluation.figures import rows
 from ciir.evaluation.subject import Subject
+from ciir.metrics import class_means
 from ciir.nn.batched import Batched
 from ciir.results import Finding, Grid
+from ciir.training.assembly import encode
 
 
 def against_prototypes(subject: Subject, private_decoder: Any) -> Iterator[Finding]:
-    """Both go through the dataset's frozen private decoder, which is told the index."""
+    """The encoder's own outputs and their means, through the frozen private decoder, which is told the index."""
     decode = Batched(_decoded, (private_decoder, Partial(subject.dataset.modality.finish)))
-    labels, prototypes = subject.labels, subject.member.prototypes
+    labels, train, encoder = subject.labels, subject.dataset.train, subject.member.wiring.encoder
+    prototypes = class_means(
+        encode(encoder, train.x, train.labels), train.labels, len(subject.member.classes)
+    )
     conditions = {
-        "input-dependent": decode(subject.written, labels),
+        "input-dependent": decode(encode(encoder, subject.x, labels), labels),
         "own prototypes": decode(prototypes, np.arange(len(prototypes)))[labels],
     }
     for condition, outputs in conditions.items():

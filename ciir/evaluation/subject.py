@@ -14,6 +14,7 @@ from ciir.nn.batched import Batched
 from ciir.space.member import Member
 
 DISTRIBUTION_SAMPLES = 2000  # at most, on each side of a distance between sets
+NEAREST_SAMPLES = 500
 SHOWN_PER_CLASS = 2
 
 
@@ -27,7 +28,8 @@ class Subject:
         self.x, self.labels = to_unit(test.x), test.labels
         self.real: Verdict = judge(self.x)
         self.judge_accuracy = metrics.accuracy(self.real.address, self.labels)
-        self.class_means = metrics.class_means(to_unit(dataset.train.x), dataset.train.labels)
+        self._train = to_unit(dataset.train.x)
+        self.class_means = metrics.class_means(self._train, dataset.train.labels, len(dataset.classes))
         self.shown = np.concatenate(
             [np.flatnonzero(self.labels == k)[:SHOWN_PER_CLASS] for k in np.unique(self.labels)]
         )
@@ -69,16 +71,25 @@ class Subject:
 
     def realism(self, outputs: np.ndarray, verdict: Verdict) -> dict[str, Figure]:
         """How near the outputs lie to the test split as a whole, and to any single training sample."""
-        n = min(DISTRIBUTION_SAMPLES, len(outputs), len(self.x), len(self.dataset.train))
-        real, train = self.real.features[:n], self.dataset.train.x
-        class_means = self.judge(self.class_means).features[self.labels[:n]]
-        sets = verdict.features[:n], class_means, self.judge(train[:n]).features
-        distance, floor, reference = (metrics.frechet_distance(features, real) for features in sets)
-        nearest, real_nearest = (metrics.nearest_distance(x[:n], to_unit(train)) for x in (outputs, self.x))
+        class_means, train = self._reference_features
+        n = min(len(outputs), len(self.x), len(train))
+        sets = verdict.features[:n], class_means[self.labels[:n]], train[:n]
+        distance, floor, reference = (metrics.frechet_distance(each, self.real.features[:n]) for each in sets)
+        nearest = metrics.nearest_distance(outputs[:NEAREST_SAMPLES], self._train)
         return {
             "Fréchet distance (judge features)": Figure(distance, n, floor, reference),
-            "distance to nearest training sample": Figure(nearest, n, 0, real_nearest),
+            "distance to nearest training sample": Figure(
+                nearest, min(NEAREST_SAMPLES, len(outputs)), 0, self._real_nearest
+            ),
         }
+
+    @cached_property
+    def _reference_features(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.judge(self.class_means).features, self.judge(self._train[:DISTRIBUTION_SAMPLES]).features
+
+    @cached_property
+    def _real_nearest(self) -> float:
+        return metrics.nearest_distance(self.x[:NEAREST_SAMPLES], self._train)
 
     @cached_property
     def _real_variances(self) -> tuple[float, float]:

@@ -47,13 +47,15 @@ class AddressEncoder(nnx.Module):
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
         self.stem = GridStem(blueprint, rngs)
-        self.slots = Dense(blueprint.hidden, blueprint.addresses * blueprint.dim, rngs, gain=1)
+        # An address's own layer sees only its class's samples, so it just corrects one that all share.
+        self.common = Dense(blueprint.hidden, blueprint.dim, rngs, gain=1)
+        self.slots = Dense(blueprint.hidden, blueprint.addresses * blueprint.dim, rngs, gain=0)
         self.index = Dense(blueprint.hidden, blueprint.addresses, rngs, gain=1)
 
     def __call__(self, x: Samples) -> tuple[Float[Array, "n addresses dim"], Logits]:
         features = self.stem(x)
         logits = self.index(features)
-        return self.slots(features).reshape(*logits.shape, -1), logits
+        return self.common(features)[:, None] + self.slots(features).reshape(*logits.shape, -1), logits
 
 
 class Receiver(nnx.Module):
@@ -66,12 +68,16 @@ class Receiver(nnx.Module):
         return self.head(z)
 
 
-class AttachedPair(nnx.Module):
-    """An attached dataset's own address encoder and label-free decoder."""
+class Discriminator(nnx.Module):
+    """How real a sample looks, given the representation that it stands for."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.encoder = AddressEncoder(blueprint, rngs)
-        self.decoder = Receiver(blueprint, rngs)
+        self.stem = GridStem(blueprint, rngs)
+        self.expected = Dense(blueprint.dim, blueprint.hidden, rngs, gain=0.01)
+
+    def __call__(self, x: Samples, z: Representations) -> Float[Array, " n"]:
+        features = self.stem(2 * x - 1)
+        return jnp.sum(features * self.expected(z), axis=1) / features.shape[1] ** 0.5
 
 
 class Classifier(nnx.Module):
@@ -113,7 +119,7 @@ class FixedVectors(nnx.Module):
     """One learned vector for each address: the baseline that ignores the input."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.table = Embedding(blueprint.addresses, blueprint.dim, rngs, deviation=0.1)
+        self.table = Embedding(blueprint.addresses, blueprint.dim, rngs, deviation=0.01)
 
     def __call__(self, addresses: Addresses) -> Representations:
         return self.table(addresses)

@@ -2,35 +2,69 @@
 
 from ciir.errors import unknown
 from ciir.recipes.settings import (
+    AlignmentSettings,
     ClassifierStage,
     DataSettings,
     EmbeddingStage,
     IndexedStage,
+    ReceiverStage,
     Recipe,
     Stage,
     UnifiedStage,
     WriteAdapterStage,
 )
 
-__all__ = ["PAPER", "RECIPES", "ClassifierStage", "DataSettings", "Recipe", "Stage", "for_demo", "get_recipe"]
+__all__ = [
+    "ALIGNED",
+    "PAPER",
+    "RECIPES",
+    "AlignmentSettings",
+    "ClassifierStage",
+    "DataSettings",
+    "Recipe",
+    "Stage",
+    "for_demo",
+    "get_recipe",
+]
 
 PAPER = Recipe(
     name="paper",
     private=EmbeddingStage(steps=800, channels=(16, 32, 64)),
     unified=UnifiedStage(steps=600),
-    receiver=Stage(steps=1200),
+    receiver=ReceiverStage(steps=1200),
     router=ClassifierStage(steps=1500, hidden=128, weight_decay=0.05, learning_rate=3e-3),
     attached_router=ClassifierStage(steps=3000, hidden=128, weight_decay=0.05, learning_rate=3e-3),
     attached_latent=IndexedStage(steps=1200),
     critic=ClassifierStage(steps=1000, hidden=128, weight_decay=0.05, learning_rate=3e-3),
     write_adapter=WriteAdapterStage(steps=400),
     read_adapter=Stage(steps=300),
-    fixed_vectors=Stage(steps=300, learning_rate=3e-3),
+    fixed_vectors=Stage(steps=300),
     expansion=EmbeddingStage(steps=150, channels=(16, 32, 64), learning_rate=3e-3),
     judge=ClassifierStage(steps=3000, max_epochs=50, hidden=128, weight_decay=0.05, learning_rate=3e-3),
 )
 
-RECIPES = {recipe.name: recipe for recipe in (PAPER,)}
+ALIGNED = PAPER.replace(
+    {
+        "name": "aligned",
+        "alignment.style": 10,
+        "augmented_per_index": 2000,
+        "attached_per_index": 1500,
+        "private.steps": 1500,
+        "unified.steps": 1500,
+        "unified.cross_targets": 0,
+        "unified.index_weight": 0,
+        "attached_latent.index_weight": 0,
+        "receiver.steps": 4000,
+        "receiver.momentum": 0.7,
+        "receiver.noise": 0.1,
+        "receiver.similarity_weight": 0.1,
+        "receiver.adversarial_weight": 0.03,
+        "attached_router.steps": 8000,
+        "attached_router.blocks": 1,
+    }
+)
+
+RECIPES = {recipe.name: recipe for recipe in (PAPER, ALIGNED)}
 
 
 def get_recipe(recipe: str | Recipe) -> Recipe:

@@ -26,6 +26,15 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
+class AlignmentSettings:
+    """How encoders' outputs become representations that every dataset shares."""
+
+    style: int = 0  # dimensions that pass between datasets; 0 turns alignment off
+    radius: float = _positive(1.3)  # of the longest style, against a typical one
+    doubt: float = 0.8  # below this probability of its address, a sample's variety fades; 0 keeps it all
+
+
+@dataclass(frozen=True)
 class Stage:
     """How one network is built and trained.
 
@@ -37,6 +46,7 @@ class Stage:
     batch_size: int = _positive(64)
     learning_rate: float = _positive(2e-3)
     weight_decay: float = 0.0
+    momentum: float = 0.9  # Adam's β₁
     channels: tuple[int, ...] = _positive((32, 64, 64))  # one entry for each halving of the grid
     blocks: int = 0  # residual 3×3 convolutions on the second grid
     hidden: int = _positive(256)
@@ -61,6 +71,14 @@ class UnifiedStage(IndexedStage):
 
 
 @dataclass(frozen=True)
+class ReceiverStage(Stage):
+    noise: float = 0.0  # added to the representations
+    similarity_weight: float = 0.0  # of 1 − SSIM
+    adversarial_weight: float = 0.0
+    discriminator_channels: tuple[int, ...] = _positive((16, 32, 32))
+
+
+@dataclass(frozen=True)
 class ClassifierStage(Stage):
     smoothing: float = 0.1
 
@@ -78,7 +96,7 @@ class Recipe:
     name: str
     private: EmbeddingStage
     unified: UnifiedStage
-    receiver: Stage
+    receiver: ReceiverStage
     router: ClassifierStage
     attached_router: ClassifierStage
     attached_latent: IndexedStage
@@ -91,6 +109,9 @@ class Recipe:
     data: DataSettings = DataSettings()
     dim: int = _positive(128)
     attached_per_index: int = _positive(500)
+    augmented_per_index: int = 0  # the stages that draw get augmented copies, up to this many samples
+    augmentation: float = 0.5  # of those copies, as a share of what the dataset's classifiers get
+    alignment: AlignmentSettings = AlignmentSettings()
 
     def replace(self, changes: Mapping[str, Any]) -> Recipe:
         """A copy with settings changed. Values may be text, as on the command line.

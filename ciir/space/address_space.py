@@ -79,7 +79,7 @@ class AddressSpace:
         """Representations `[N, dim]` at `address`: one for all, one for each, or routed if left out."""
         member = self.member(source)
         x = as_samples(member.modality, x, value_range)
-        return member.write(x, member.route(x)[0] if address is None else self._addresses(address, len(x)))
+        return member.send(x)[-1] if address is None else member.write(x, self._addresses(address, len(x)))
 
     def realize(self, z: Any, target: str) -> np.ndarray:
         """Representations as samples of `target`. It takes no label, ever."""
@@ -106,10 +106,10 @@ class AddressSpace:
         """
         writer, receiver, diversity = self.member(source), self.member(target), _checked(diversity)
         x = as_samples(writer.modality, x, value_range)
-        address, confidence, familiar = writer.route(x)
+        address, confidence, familiar, z = writer.send(x)
         if receiver.carries_style:
             prototypes = writer.prototypes[address]
-            z = prototypes + diversity * (writer.write(x, address) - prototypes)
+            z = prototypes + diversity * (z - prototypes)
         else:
             z = receiver.draw(address, seed, diversity)
         return Translation(address, confidence, familiar, receiver.realize(z))

@@ -38,7 +38,7 @@ class Calibration(NamedTuple):
         labels: np.ndarray,
     ) -> Calibration:
         """The centres come from the train split. The temperature and the radius come from validation."""
-        centres = class_means(train_features, train_labels)
+        centres = class_means(train_features, train_labels, logits.shape[1])
         variances, axes = np.linalg.eigh(np.cov(train_features - centres[train_labels], rowvar=False))
         whitening = axes / np.sqrt(variances + 0.01 * variances.mean() + 1e-9)  # dead features have none
         distances = np.sum(((features - centres[logits.argmax(axis=1)]) @ whitening) ** 2, axis=1)

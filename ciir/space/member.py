@@ -39,6 +39,11 @@ class Member:
         return Batched(type(self.wiring).write, self.wiring)
 
     @functools.cached_property
+    def send(self) -> Batched:
+        """Routing and writing in one program, which shares what they have in common."""
+        return Batched(_send, (self.wiring, self.calibration))
+
+    @functools.cached_property
     def realize(self) -> Batched:
         return Batched(_realize, (self.wiring, Partial(self.modality.finish)))
 
@@ -53,6 +58,11 @@ class Member:
 def _route(weights: tuple[Wiring, Calibration], x: Array) -> tuple[Array, Array, Array]:
     wiring, calibration = weights
     return calibration.route(*wiring.classify(x))
+
+
+def _send(weights: tuple[Wiring, Calibration], x: Array) -> tuple[Array, ...]:
+    routing = _route(weights, x)
+    return *routing, weights[0].write(x, routing[0])
 
 
 def _realize(weights: tuple[Wiring, Callable[[Array], Array]], z: Array) -> Any:

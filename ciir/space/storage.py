@@ -18,12 +18,17 @@ from ciir.errors import CiirError
 from ciir.files import write_atomically, write_json
 from ciir.nn import networks
 from ciir.nn.blueprint import Blueprint, Network, build
+from ciir.space.alignment import Alignment
 from ciir.space.calibration import Calibration
 from ciir.space.member import Member
-from ciir.space.wiring import WIRINGS
+from ciir.space.wiring import Adapted, Aligned, Native
 
 FORMAT = 1
 MANIFEST = "space.json"
+_WEIGHTS = ("wiring", "calibration", "prototypes", "spread")  # of a member
+_RECORDS: dict[str, Any] = {
+    kind.__name__: kind for kind in (Native, Adapted, Aligned, Alignment, Calibration)
+}
 _BUILT_IN = {
     name: value
     for name, value in vars(networks).items()
@@ -44,7 +49,10 @@ def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
     origins: dict[str, Any] = {}
     names: dict[int, str] = {}  # so that a network which datasets share is stored once
 
-    def store(name: str, part: Any) -> str:
+    def store(name: str, part: Any) -> Any:
+        if isinstance(part, tuple):
+            fields = {role: store(f"{name}/{role}", inner) for role, inner in part._asdict().items()}  # type: ignore[attr-defined]
+            return {"type": type(part).__name__, **fields}
         if not isinstance(part, nnx.Module):
             arrays[name] = np.asarray(part, order="C")
         elif (name := names.setdefault(id(part), name)) not in origins:
@@ -58,19 +66,12 @@ def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
             arrays.update({leaf: np.asarray(value[...], order="C") for leaf, value in _leaves(name, part)})
         return name
 
-    def store_all(member: Member, parts: Any) -> dict[str, str]:
-        return {role: store(f"{member.name}/{role}", part) for role, part in parts._asdict().items()}
-
     datasets = [
         {
             "name": member.name,
             "classes": member.classes,
             "modality": modality_to_json(member.modality),
-            "wiring": type(member.wiring).__name__,
-            "parts": store_all(member, member.wiring),
-            "calibration": store_all(member, member.calibration),
-            "prototypes": store(f"{member.name}/prototypes", member.prototypes),
-            "spread": store(f"{member.name}/spread", member.spread),
+            **{role: store(f"{member.name}/{role}", getattr(member, role)) for role in _WEIGHTS},
         }
         for member in members
     ]
@@ -124,15 +125,13 @@ def _reading(folder: Path) -> Iterator[None]:
 
 
 def _member(fields: dict[str, Any], parts: dict[str, Any]) -> Member:
-    return Member(
-        name=fields["name"],
-        modality=modality_from_json(fields["modality"]),
-        classes=tuple(fields["classes"]),
-        wiring=WIRINGS[fields["wiring"]](**{role: parts[name] for role, name in fields["parts"].items()}),
-        calibration=Calibration(**{role: parts[name] for role, name in fields["calibration"].items()}),
-        prototypes=parts[fields["prototypes"]],
-        spread=parts[fields["spread"]],
-    )
+    def restore(stored: Any) -> Any:
+        if isinstance(stored, str):
+            return parts[stored]
+        return _RECORDS[stored["type"]](**{role: restore(stored[role]) for role in stored if role != "type"})
+
+    weights = {role: restore(fields[role]) for role in _WEIGHTS}
+    return Member(fields["name"], modality_from_json(fields["modality"]), tuple(fields["classes"]), **weights)
 
 
 def _network(

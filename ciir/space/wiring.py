@@ -2,10 +2,12 @@
 
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
 from ciir.nn.networks import Addresses, Logits, Representations, Samples, select
+from ciir.space.alignment import Alignment
 
 
 class Native(NamedTuple):
@@ -29,7 +31,8 @@ class Adapted(NamedTuple):
     """A dataset attached by the paper's adapters. Only prototypes cross between it and the base."""
 
     router: Any
-    pair: Any
+    encoder: Any
+    decoder: Any
     read_adapter: Any
     write_adapter: Any
     bank: Any
@@ -42,11 +45,30 @@ class Adapted(NamedTuple):
         return jnp.take(self.bank, addresses, axis=0)
 
     def realize(self, z: Representations) -> Samples:
-        return self.pair.decoder(self.write_adapter(z))
+        return self.decoder(self.write_adapter(z))
 
     def read(self, x: Samples, selected: Addresses) -> Logits:
-        return self.read_adapter(select(self.pair.encoder(x)[0], selected))
+        return self.read_adapter(select(self.encoder(x)[0], selected))
 
 
-Wiring = Native | Adapted
-WIRINGS: dict[str, Any] = {wiring.__name__: wiring for wiring in (Native, Adapted)}
+class Aligned(NamedTuple):
+    """A dataset of the aligned recipe. If it is attached, the encoder is its own."""
+
+    router: Any
+    encoder: Any
+    receiver: Any
+    alignment: Alignment
+
+    def classify(self, x: Samples) -> tuple[Logits, Array]:
+        return self.router(x)
+
+    def write(self, x: Samples, addresses: Addresses) -> Representations:
+        beliefs = jax.nn.softmax(self.router(x)[0])
+        belief = jnp.take_along_axis(beliefs, addresses[:, None], axis=1)[:, 0]
+        return self.alignment.write(select(self.encoder(x)[0], addresses), addresses, belief)
+
+    def realize(self, z: Representations) -> Samples:
+        return self.receiver(self.alignment.readable(z))
+
+
+Wiring = Native | Adapted | Aligned

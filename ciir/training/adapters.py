@@ -58,7 +58,9 @@ def train_write_adapter(
 ) -> WriteAdapter:
     name, stage, labels = f"write_adapter.{dataset.name}", recipe.write_adapter, dataset.train.labels
     adapter = trainer.build(name, stage, WriteAdapter, **dataset.sizes, dim=latents.shape[1])
-    means, deviations = class_means(latents, labels), class_deviations(latents, labels)
+    means, deviations = (
+        measure(latents, labels, len(prototypes)) for measure in (class_means, class_deviations)
+    )
     finish = Partial(dataset.modality.finish)
     given = WriteTargets(prototypes, noise, means, deviations, decoder, finish, critic, stage.critic_weight)
     after = ["unified", f"attached_latent.{dataset.name}", f"critic.{dataset.name}"]

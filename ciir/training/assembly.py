@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
@@ -15,12 +16,14 @@ from ciir.nn.batched import Batched
 from ciir.nn.networks import select
 from ciir.recipes import Recipe, get_recipe
 from ciir.space.address_space import AddressSpace
+from ciir.space.alignment import Alignment
 from ciir.space.calibration import Calibration
 from ciir.space.member import Member
-from ciir.space.wiring import Adapted, Native, Wiring
+from ciir.space.wiring import Adapted, Aligned, Native, Wiring
 from ciir.training.adapters import train_read_adapter, train_write_adapter
 from ciir.training.attached_latent import train_attached_pair
 from ciir.training.classifier import classifier_job
+from ciir.training.copies import with_copies
 from ciir.training.loop import Trainer
 from ciir.training.private import train_private_decoder
 from ciir.training.receiver import receiver_job
@@ -32,7 +35,7 @@ class Base(NamedTuple):
     private_decoders: dict[str, Any]  # needed for training and for one table, so not part of the space
 
 
-def fit(datasets: Sequence[Dataset], recipe: str | Recipe = "paper", seed: int = 0) -> AddressSpace:
+def fit(datasets: Sequence[Dataset], recipe: str | Recipe = "aligned", seed: int = 0) -> AddressSpace:
     """A new space that connects `datasets`. The first supplies the prototype bank."""
     return fit_base(Trainer(seed), datasets, get_recipe(recipe)).space
 
@@ -50,52 +53,84 @@ def fit_base(trainer: Trainer, datasets: Sequence[Dataset], recipe: Recipe) -> B
     for index, dataset in enumerate(datasets):
         _check_joinable(dataset, [earlier.name for earlier in datasets[:index]], len(datasets[0].classes))
 
-    def train_router(dataset: Dataset) -> Any:
-        return trainer.train(classifier_job(trainer, "router", dataset, dataset.train, recipe.router))
-
-    def train_receiver(dataset: Dataset, encoder: Any) -> tuple[Any, np.ndarray]:
-        z = _representations(encoder, dataset)
-        return trainer.train(receiver_job(trainer, dataset, z, recipe)), z
-
     def train_generators() -> Any:
-        decoders = trainer.side_by_side(partial(train_private_decoder, trainer, d, recipe) for d in datasets)
-        encoder = trainer.train(unified_job(trainer, datasets, decoders, recipe))
-        return decoders, encoder, trainer.side_by_side(partial(train_receiver, d, encoder) for d in datasets)
+        enlarged = [with_copies(trainer, dataset, recipe) for dataset in datasets]
+        decoders = trainer.side_by_side(partial(train_private_decoder, trainer, d, recipe) for d in enlarged)
+        encoder = trainer.train(unified_job(trainer, enlarged, decoders, recipe))
+        tasks = (partial(_receiving_side, trainer, d, encoder, recipe, "unified") for d in enlarged)
+        return decoders, trainer.side_by_side(tasks)
 
     def train_routers() -> Any:
-        return trainer.side_by_side(partial(train_router, dataset) for dataset in datasets)
+        jobs = (classifier_job(trainer, "router", d, d.train, recipe.router) for d in datasets)
+        return trainer.side_by_side(partial(trainer.train, job) for job in jobs)
 
-    (decoders, encoder, receivers), routers = trainer.side_by_side([train_generators, train_routers])
-    members = []
-    for dataset, router, (receiver, z) in zip(datasets, routers, receivers, strict=True):
-        prototypes, spread = class_means(z, dataset.train.labels), class_deviations(z, dataset.train.labels)
-        members.append(_member(dataset, Native(router, encoder, receiver), prototypes, spread))
-    space = AddressSpace(members, recipe.name)
+    (decoders, sides), routers = trainer.side_by_side([train_generators, train_routers])
+    space = AddressSpace(map(_member, datasets, routers, sides), recipe.name)
     return Base(space, dict(zip(space.datasets, decoders, strict=True)))
 
 
 def attach_dataset(trainer: Trainer, space: AddressSpace, dataset: Dataset, recipe: Recipe) -> AddressSpace:
     _check_joinable(dataset, space.datasets, space.addresses)
     dataset = dataclasses.replace(dataset, train=dataset.train.first_per_class(recipe.attached_per_index))
-    bank = space.bank
-    noise = np.full_like(bank.spread, recipe.write_adapter.noise * np.sqrt(np.mean(bank.spread**2)))
+    # The space, not the recipe, decides how a newcomer must write.
+    wiring = space.bank.wiring
+    style = wiring.alignment.to_style.shape[-1] if isinstance(wiring, Aligned) else 0
+    recipe = recipe.replace({"alignment.style": style})
 
     def train_router() -> Any:
-        stage = recipe.attached_router
-        return trainer.train(classifier_job(trainer, "attached_router", dataset, dataset.train, stage))
-
-    def train_adapters() -> Any:
-        pair = train_attached_pair(trainer, dataset, space.dim, recipe)
-        critic = trainer.train(classifier_job(trainer, "critic", dataset, dataset.train, recipe.critic))
-        latents = _representations(pair.encoder, dataset)
-        write = train_write_adapter(
-            trainer, dataset, latents, bank.prototypes, noise, pair.decoder, critic, recipe
+        return trainer.train(
+            classifier_job(trainer, "attached_router", dataset, dataset.train, recipe.attached_router)
         )
-        return pair, train_read_adapter(trainer, dataset, latents, recipe), write
 
-    router, (pair, read, write) = trainer.side_by_side([train_router, train_adapters])
-    member = _member(dataset, Adapted(router, pair, read, write, bank.prototypes), bank.prototypes, noise)
+    def train_generators() -> Any:
+        enlarged = with_copies(trainer, dataset, recipe)
+        pair = train_attached_pair(trainer, enlarged, space.dim, recipe)
+        if style:
+            return _receiving_side(
+                trainer, enlarged, pair["encoder"], recipe, f"attached_latent.{dataset.name}"
+            )
+        return _adapted_side(trainer, dataset, pair, space.bank, recipe)
+
+    member = _member(dataset, *trainer.side_by_side([train_router, train_generators]))
     return AddressSpace([*space.members, member], space.recipe)
+
+
+class _Side(NamedTuple):
+    """A member but for its router, which is trained alongside."""
+
+    wiring: Wiring
+    prototypes: np.ndarray
+    spread: np.ndarray
+
+
+def _receiving_side(trainer: Trainer, dataset: Dataset, encoder: Any, recipe: Recipe, after: str) -> _Side:
+    train, addresses = dataset.train, len(dataset.classes)
+    z = encode(encoder, train.x, train.labels)
+    if not recipe.alignment.style:
+        receiver = trainer.train(receiver_job(trainer, dataset, z, recipe))["receiver"]
+        prototypes, spread = (
+            measure(z, train.labels, addresses) for measure in (class_means, class_deviations)
+        )
+        return _Side(Native(None, encoder, receiver), prototypes, spread)
+    alignment = Alignment.fit(dataset.name, z, train.x, train.labels, addresses, recipe.alignment)
+    z = Batched(_as_received, alignment)(z, train.labels)
+    receiver = trainer.train(receiver_job(trainer, dataset, z, recipe, alignment.style.stop, after))[
+        "receiver"
+    ]
+    return _Side(Aligned(None, encoder, receiver, alignment), alignment.prototypes(), alignment.spread())
+
+
+def _adapted_side(trainer: Trainer, dataset: Dataset, pair: Any, bank: Member, recipe: Recipe) -> _Side:
+    noise = np.full_like(bank.spread, recipe.write_adapter.noise * np.sqrt(np.mean(bank.spread**2)))
+    critic = trainer.train(classifier_job(trainer, "critic", dataset, dataset.train, recipe.critic))
+    latents = encode(pair["encoder"], dataset.train.x, dataset.train.labels)
+    write = train_write_adapter(
+        trainer, dataset, latents, bank.prototypes, noise, pair["decoder"], critic, recipe
+    )
+    read = train_read_adapter(trainer, dataset, latents, recipe)
+    return _Side(
+        Adapted(None, pair["encoder"], pair["decoder"], read, write, bank.prototypes), bank.prototypes, noise
+    )
 
 
 def _check_joinable(dataset: Dataset, names: Sequence[str], addresses: int) -> None:
@@ -109,17 +144,25 @@ def _check_joinable(dataset: Dataset, names: Sequence[str], addresses: int) -> N
         )
 
 
-def _representations(encoder: Any, dataset: Dataset) -> np.ndarray:
-    return Batched(_selected, encoder)(dataset.train.x, dataset.train.labels)
+def encode(encoder: Any, x: np.ndarray, addresses: np.ndarray) -> np.ndarray:
+    """An address encoder's own output for each sample, at its address."""
+    return Batched(_selected, encoder)(x, addresses)
 
 
 def _selected(encoder: Any, x: Array, addresses: Array) -> Array:
     return select(encoder(x)[0], addresses)
 
 
-def _member(dataset: Dataset, wiring: Wiring, prototypes: np.ndarray, spread: np.ndarray) -> Member:
-    classify, train, validation = Batched(type(wiring).classify, wiring), dataset.train, dataset.validation
+def _as_received(alignment: Alignment, latents: Array, addresses: Array) -> Array:
+    return alignment.readable(alignment.write(latents, addresses, belief=jnp.ones(len(latents))))
+
+
+def _member(dataset: Dataset, router: Any, side: _Side) -> Member:
+    wiring, train, validation = side.wiring._replace(router=router), dataset.train, dataset.validation
+    classify = Batched(type(wiring).classify, wiring)
     calibration = Calibration.fit(
         classify(train.x)[1], train.labels, *classify(validation.x), validation.labels
     )
-    return Member(dataset.name, dataset.modality, dataset.classes, wiring, calibration, prototypes, spread)
+    return Member(
+        dataset.name, dataset.modality, dataset.classes, wiring, calibration, side.prototypes, side.spread
+    )

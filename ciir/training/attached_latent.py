@@ -1,30 +1,37 @@
 """Stage 5, first part: an attached dataset's own address encoder and label-free decoder."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from jax.tree_util import Partial
 from jaxtyping import Array, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
 from ciir.losses import cross_entropy
-from ciir.nn.networks import AttachedPair, select
+from ciir.nn.networks import AddressEncoder, Receiver, select
 from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Rows
 from ciir.training.loop import Job, Trainer
 
 
 def attached_latent_loss(
-    pair: AttachedPair, batch: Batch, given: tuple[Callable[..., Array], float], key: PRNGKeyArray
+    pair: dict[str, Any], batch: Batch, given: tuple[Callable[..., Array], float], key: PRNGKeyArray
 ) -> Array:
     error, index_weight = given
-    latents, logits = pair.encoder(batch["x"])
-    outputs = pair.decoder(select(latents, batch["address"]))
+    latents, logits = pair["encoder"](batch["x"])
+    outputs = pair["decoder"](select(latents, batch["address"]))
     return error(outputs, batch["x"]) + index_weight * cross_entropy(logits, batch["address"])
 
 
-def train_attached_pair(trainer: Trainer, dataset: Dataset, dim: int, recipe: Recipe) -> AttachedPair:
+def train_attached_pair(trainer: Trainer, dataset: Dataset, dim: int, recipe: Recipe) -> dict[str, Any]:
+    """The encoder and the decoder. The stage's `network` replaces the encoder."""
     name, stage = f"attached_latent.{dataset.name}", recipe.attached_latent
-    pair = trainer.build(name, stage, AttachedPair, **dataset.sizes, dim=dim)
+    sizes = {**dataset.sizes, "dim": dim}
+    pair = {
+        "encoder": trainer.build(name, stage, AddressEncoder, **sizes),
+        "decoder": trainer.build(f"{name} decoder", replace(stage, network=None), Receiver, **sizes),
+    }
     rows = Rows({"x": dataset.train.x, "address": dataset.train.labels})
     given = Partial(dataset.modality.error), stage.index_weight
     return trainer.train(Job(name, stage, pair, attached_latent_loss, rows, given))

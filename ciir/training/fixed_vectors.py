@@ -12,19 +12,21 @@ from ciir.nn.batched import Batched
 from ciir.nn.networks import FixedVectors
 from ciir.recipes import Recipe
 from ciir.space.member import Member
+from ciir.space.wiring import Wiring
 from ciir.training.batches import Batch, Rows
 from ciir.training.loop import Job, Trainer
+
+VECTOR_SCALE = 10  # the vectors have far to go, at a learning rate that must also suit the receiver
 
 
 def fixed_vectors_loss(
     trained: dict[str, Any],
     batch: Batch,
-    given: tuple[dict[str, Any], Callable[..., Array]],
+    given: tuple[Wiring, Callable[..., Array]],
     key: PRNGKeyArray,
 ) -> Array:
-    frozen, error = given
-    parts = frozen | trained
-    return error(parts["receiver"](parts["vectors"](batch["address"])), batch["x"])
+    wiring, error = given
+    return error(_realized(trained, wiring, batch["address"]), batch["x"])
 
 
 def train_fixed_vectors(
@@ -32,16 +34,24 @@ def train_fixed_vectors(
 ) -> np.ndarray:
     """The output at each address, with the receiver frozen (FV-FR) or a copy of it trained along (FV-TR)."""
     name, stage = f"fixed_vectors.{'trained' if train_receiver else 'frozen'}_receiver", recipe.fixed_vectors
-    vectors = {"vectors": trainer.build(name, stage, FixedVectors, **dataset.sizes, dim=recipe.dim)}
-    receiver = {"receiver": member.wiring.receiver}  # type: ignore[union-attr]
-    trained, frozen = (vectors | receiver, {}) if train_receiver else (vectors, receiver)
+    # Without the router, so that a changed router does not train this stage again.
+    wiring: Any = member.wiring._replace(router=None)
+    trained = {"vectors": trainer.build(name, stage, FixedVectors, **dataset.sizes, dim=recipe.dim)}
+    trained |= {"receiver": wiring.receiver} if train_receiver else {}
     rows = Rows({"x": dataset.train.x, "address": dataset.train.labels})
-    given = frozen, Partial(dataset.modality.error)
-    job = Job(name, stage, trained, fixed_vectors_loss, rows, given, after=[f"receiver.{dataset.name}"])
-    parts = frozen | trainer.train(job)
-    return Batched(_outputs, (parts, Partial(dataset.modality.finish)))(np.arange(len(dataset.classes)))
+    given = wiring, Partial(dataset.modality.error)
+    trained = trainer.train(
+        Job(name, stage, trained, fixed_vectors_loss, rows, given, [f"receiver.{dataset.name}"])
+    )
+    outputs = Batched(_outputs, (trained, wiring, Partial(dataset.modality.finish)))
+    return outputs(np.arange(len(dataset.classes)))
 
 
-def _outputs(weights: tuple[dict[str, Any], Callable[[Array], Array]], addresses: Array) -> Array:
-    parts, finish = weights
-    return finish(parts["receiver"](parts["vectors"](addresses)))
+def _realized(trained: dict[str, Any], wiring: Any, addresses: Array) -> Array:
+    receiver = trained.get("receiver", wiring.receiver)
+    return wiring._replace(receiver=receiver).realize(VECTOR_SCALE * trained["vectors"](addresses))
+
+
+def _outputs(weights: tuple[dict[str, Any], Wiring, Callable[[Array], Array]], addresses: Array) -> Array:
+    trained, wiring, finish = weights
+    return finish(_realized(trained, wiring, addresses))

@@ -201,8 +201,8 @@ class _Run:
         return self.job.stage.batch_size, source, self.key, np.arange(start, end, dtype=np.uint32)
 
     def _update_arguments(self, state: Any, drawn: Any, start: int, end: int) -> tuple[Any, ...]:
-        decay = np.float32(self.job.stage.weight_decay)
-        return self.loss, self.structure, state, self.given, drawn, self.rates[start:end], decay
+        adam = np.array([self.job.stage.momentum, self.job.stage.weight_decay], np.float32)
+        return self.loss, self.structure, state, self.given, drawn, self.rates[start:end], adam
 
     def _score_arguments(self, weights: list[Any], drawn: Any) -> tuple[Any, ...]:
         return self.job.score, self.structure, weights, self.given, drawn

@@ -50,12 +50,12 @@ class Programs:
 
 def fresh_moments(weights: list[Any]) -> Any:
     """Adam's state before the first step, made without running a program for every shape."""
-    shapes = jax.eval_shape(_optimizer(0.0, 0.0).init, weights)
+    shapes = jax.eval_shape(_optimizer(0.0, 0.0, 0.0).init, weights)
     return jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
 
 
-def _optimizer(learning_rate: Any, weight_decay: Any) -> optax.GradientTransformation:
-    return optax.adamw(learning_rate, b2=0.99, weight_decay=weight_decay)
+def _optimizer(learning_rate: Any, momentum: Any, weight_decay: Any) -> optax.GradientTransformation:
+    return optax.adamw(learning_rate, momentum, b2=0.99, weight_decay=weight_decay)
 
 
 def _draw(
@@ -78,7 +78,7 @@ def _update(
     given: Any,
     drawn: tuple[Batch, PRNGKeyArray],
     learning_rates: Array,
-    weight_decay: Array,
+    momentum_and_decay: Array,
 ) -> tuple[tuple[list[Array], Any], Array, Array]:
     """The weights and moments after a step on each batch, the losses, and whether the weights are finite."""
 
@@ -87,7 +87,7 @@ def _update(
         value, gradients = jax.value_and_grad(lambda w: loss(structure.assemble(w), batch, given, key))(
             weights
         )
-        updates, moments = _optimizer(learning_rate, weight_decay).update(gradients, moments, weights)
+        updates, moments = _optimizer(learning_rate, *momentum_and_decay).update(gradients, moments, weights)
         return (optax.apply_updates(weights, updates), moments), value
 
     state, losses = jax.lax.scan(step, state, (drawn, learning_rates))
