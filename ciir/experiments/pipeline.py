@@ -27,10 +27,8 @@ def train_and_evaluate(trainer: Trainer, corpus: Corpus, recipe: Recipe, folder:
         partial(train_judges, trainer, corpus.connected, recipe),
     ]
     (space, extras), judges = trainer.side_by_side(tasks)
-    if not runtime.is_primary():
-        return []
     space.save(folder.path / "space")
-    return evaluate(space, corpus, judges, extras, trainer.seed)
+    return evaluate(space, corpus, judges, extras, trainer.seed) if runtime.is_primary() else []
 
 
 def train_space(trainer: Trainer, corpus: Corpus, recipe: Recipe) -> tuple[AddressSpace, Extras]:

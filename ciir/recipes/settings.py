@@ -72,7 +72,9 @@ class UnifiedStage(IndexedStage):
 
 @dataclass(frozen=True)
 class ReceiverStage(Stage):
-    noise: float = 0.0  # added to the representations
+    style_noise: float = 0.3
+    grain: float = 0.05
+    perceptual_weight: float = 0.0
     similarity_weight: float = 0.0  # of 1 − SSIM
     adversarial_weight: float = 0.0
     discriminator_channels: tuple[int, ...] = _positive((16, 32, 32))

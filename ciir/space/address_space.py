@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ciir import runtime
 from ciir.data.arrays import ValueRange
 from ciir.data.modality import as_samples
 from ciir.errors import CiirError, unknown
@@ -124,8 +125,9 @@ class AddressSpace:
         return member.realize(member.draw(self._addresses(address, n), seed, _checked(diversity)))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the space atomically, as safetensors and JSON."""
-        storage.save(Path(folder), self.members, self.recipe)
+        """Write the space atomically, as safetensors and JSON. Among several hosts, only the first writes."""
+        if runtime.is_primary():
+            storage.save(Path(folder), self.members, self.recipe)
 
     def _addresses(self, address: Any, count: int) -> np.ndarray:
         address = np.asarray(address)

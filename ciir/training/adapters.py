@@ -15,7 +15,8 @@ from ciir.metrics import class_deviations, class_means
 from ciir.nn.networks import ReadAdapter, WriteAdapter
 from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 
 class WriteTargets(NamedTuple):

@@ -114,15 +114,15 @@ def _receiving_side(trainer: Trainer, dataset: Dataset, encoder: Any, recipe: Re
         return _Side(Native(None, encoder, receiver), prototypes, spread)
     alignment = Alignment.fit(dataset.name, z, train.x, train.labels, addresses, recipe.alignment)
     z = Batched(_as_received, alignment)(z, train.labels)
-    receiver = trainer.train(receiver_job(trainer, dataset, z, recipe, alignment.style.stop, after))[
-        "receiver"
-    ]
+    critic = _train_critic(trainer, dataset, recipe) if recipe.receiver.perceptual_weight else None
+    job = receiver_job(trainer, dataset, z, recipe, alignment.style, critic, after)
+    receiver = trainer.train(job)["receiver"]
     return _Side(Aligned(None, encoder, receiver, alignment), alignment.prototypes(), alignment.spread())
 
 
 def _adapted_side(trainer: Trainer, dataset: Dataset, pair: Any, bank: Member, recipe: Recipe) -> _Side:
     noise = np.full_like(bank.spread, recipe.write_adapter.noise * np.sqrt(np.mean(bank.spread**2)))
-    critic = trainer.train(classifier_job(trainer, "critic", dataset, dataset.train, recipe.critic))
+    critic = _train_critic(trainer, dataset, recipe)
     latents = encode(pair["encoder"], dataset.train.x, dataset.train.labels)
     write = train_write_adapter(
         trainer, dataset, latents, bank.prototypes, noise, pair["decoder"], critic, recipe
@@ -131,6 +131,10 @@ def _adapted_side(trainer: Trainer, dataset: Dataset, pair: Any, bank: Member, r
     return _Side(
         Adapted(None, pair["encoder"], pair["decoder"], read, write, bank.prototypes), bank.prototypes, noise
     )
+
+
+def _train_critic(trainer: Trainer, dataset: Dataset, recipe: Recipe) -> Any:
+    return trainer.train(classifier_job(trainer, "critic", dataset, dataset.train, recipe.critic))
 
 
 def _check_joinable(dataset: Dataset, names: Sequence[str], addresses: int) -> None:

@@ -12,7 +12,8 @@ from ciir.losses import cross_entropy
 from ciir.nn.networks import AddressEncoder, Receiver, select
 from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 
 def attached_latent_loss(

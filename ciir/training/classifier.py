@@ -8,7 +8,8 @@ from ciir.losses import cross_entropy
 from ciir.nn.networks import Classifier
 from ciir.recipes import ClassifierStage
 from ciir.training.batches import Batch, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 
 def classifier_loss(classifier: Classifier, batch: Batch, smoothing: float, key: PRNGKeyArray) -> Array:

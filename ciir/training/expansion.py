@@ -17,7 +17,8 @@ from ciir.recipes import Recipe
 from ciir.space.address_space import AddressSpace
 from ciir.space.wiring import Wiring
 from ciir.training.batches import Batch, Matched, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 
 @jax.tree_util.register_dataclass

@@ -14,7 +14,8 @@ from ciir.recipes import Recipe
 from ciir.space.member import Member
 from ciir.space.wiring import Wiring
 from ciir.training.batches import Batch, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 VECTOR_SCALE = 10  # the vectors have far to go, at a learning rate that must also suit the receiver
 

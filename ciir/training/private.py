@@ -10,7 +10,8 @@ from ciir.data.dataset import Dataset
 from ciir.nn.networks import PrivatePair
 from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 
 def private_loss(pair: PrivatePair, batch: Batch, error: Callable[..., Array], key: PRNGKeyArray) -> Array:

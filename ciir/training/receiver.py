@@ -11,10 +11,13 @@ from jax.tree_util import Partial
 from jaxtyping import Array, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
+from ciir.losses import squared_error
+from ciir.nn.batched import Batched
 from ciir.nn.networks import Discriminator, Receiver
 from ciir.recipes import Recipe, Stage
 from ciir.training.batches import Batch, Rows
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
 
 
 @jax.tree_util.register_dataclass
@@ -25,28 +28,28 @@ class Objective:
     error: Callable[..., Array]
     finish: Callable[..., Array]
     similarity: Callable[..., Array]
-    similarity_weight: float | None
-    adversarial_weight: float | None
-    noise: float | None
-    shared: int | None = field(metadata={"static": True})  # dimensions that other datasets write too
+    critic: Any
+    weights: dict[str, Any]
+    style: tuple[int, int] | None = field(metadata={"static": True})  # its dimensions, if they are aligned
 
 
 def receiver_loss(networks: dict[str, Any], batch: Batch, given: Objective, key: PRNGKeyArray) -> Array:
-    x, z = batch["x"], batch["z"]
-    if given.noise is not None:
-        z += given.noise * jax.random.normal(key, z.shape)
-    half = len(z) // 2
-    if given.shared is not None:  # half the batch arrives as it would from another dataset
-        z = z.at[half:, given.shared :].set(0)
+    x, z, weights = batch["x"], batch["z"], given.weights
+    style_key, grain_key = jax.random.split(key)
+    foreign = slice(len(z) // 2, None)
+    if given.style:
+        z = z.at[foreign].set(_as_if_foreign(z[foreign], *given.style, weights["style_noise"], style_key))
     raw = networks["receiver"](z)
-    loss = given.error(raw, x)
-    outputs = given.finish(raw)
-    if given.similarity_weight is not None:
-        loss += given.similarity_weight * (1 - given.similarity(outputs, x).mean())
-    if given.adversarial_weight is not None:
-        loss += given.adversarial_weight * adversarial_loss(
-            networks["discriminator"], outputs[half:], x[half:], z[half:]
-        )
+    loss, outputs = given.error(raw, x), given.finish(raw)
+    if weights["similarity_weight"] is not None:
+        loss += weights["similarity_weight"] * (1 - given.similarity(outputs, x).mean())
+    if weights["perceptual_weight"] is not None:
+        # Under grain, neither a faint outline nor a pattern that only this critic sees will do.
+        grainy = outputs[foreign] + weights["grain"] * jax.random.normal(grain_key, outputs[foreign].shape)
+        loss += weights["perceptual_weight"] * squared_error(given.critic(grainy)[1], batch["features"][foreign]) / weights["scale"]
+    if weights["adversarial_weight"] is not None:
+        contest = adversarial_loss(networks["discriminator"], outputs[foreign], x[foreign], z[foreign])
+        loss += weights["adversarial_weight"] * contest
     return loss
 
 
@@ -63,7 +66,8 @@ def receiver_job(
     dataset: Dataset,
     z: np.ndarray,
     recipe: Recipe,
-    shared: int | None = None,
+    style: slice | None = None,
+    critic: Any = None,
     after: str = "unified",
 ) -> Job:
     """`z` holds the representations of the train split, which the frozen encoder `after` gave."""
@@ -72,10 +76,23 @@ def receiver_job(
     networks = {"receiver": trainer.build(name, stage, Receiver, **sizes)}
     if stage.adversarial_weight:
         shape = Stage(channels=stage.discriminator_channels, hidden=128)
-        networks["discriminator"] = trainer.build(
-            f"discriminator.{dataset.name}", shape, Discriminator, **sizes
-        )
+        networks["discriminator"] = trainer.build(f"discriminator.{dataset.name}", shape, Discriminator, **sizes)
+    arrays = {"x": dataset.train.x, "z": z}
+    weights = {term: value or None for term, value in vars(stage).items() if term.endswith("_weight")}
+    weights |= {"style_noise": stage.style_noise, "grain": stage.grain}
+    if critic is not None:
+        arrays["features"] = Batched(_features, critic)(dataset.train.x)
+        weights["scale"] = float(arrays["features"].var(axis=0).mean()) + 1e-9
     measures = map(Partial, (modality.error, modality.finish, modality.similarity))
-    weights = (weight or None for weight in (stage.similarity_weight, stage.adversarial_weight, stage.noise))
-    objective = Objective(*measures, *weights, shared)  # type: ignore[call-arg,arg-type]
-    return Job(name, stage, networks, receiver_loss, Rows({"x": dataset.train.x, "z": z}), objective, [after])
+    objective = Objective(*measures, critic, weights, style and (style.start, style.stop))  # type: ignore[call-arg,arg-type]
+    return Job(name, stage, networks, receiver_loss, Rows(arrays), objective, [after])
+
+
+def _as_if_foreign(z: Array, start: int, stop: int, noise: Array, key: PRNGKeyArray) -> Array:
+    """Without the detail, and with the style moved at random, so that styles between samples are learned too."""
+    style = jnp.sqrt(1 - noise**2) * z[:, start:stop] + noise * jax.random.normal(key, (len(z), stop - start))
+    return jnp.hstack([z[:, :start], style, jnp.zeros_like(z[:, stop:])])
+
+
+def _features(critic: Any, x: Array) -> Array:
+    return critic(x)[1]

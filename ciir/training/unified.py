@@ -14,7 +14,10 @@ from ciir.losses import cross_entropy
 from ciir.nn.networks import AddressEncoder, select
 from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Matched, random_below
-from ciir.training.loop import Job, Trainer
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
+
+SCORED_SOURCES = 3  # for each decoder, so that the work grows with the datasets and not with their pairs
 
 
 @jax.tree_util.register_dataclass
@@ -52,11 +55,12 @@ def unified_loss(encoder: AddressEncoder, batch: Batch, targets: Targets, key: P
 def cross_module_similarity(
     encoder: AddressEncoder, batch: Batch, targets: Targets, key: PRNGKeyArray
 ) -> Array:
-    """The mean SSIM of every source through every other dataset's decoder, against that dataset's sample."""
+    """The mean SSIM of other datasets through each decoder, against that decoder's own sample."""
     z, _ = _encode(encoder, batch)
     scores = []
     for target, x in enumerate(batch["xs"]):
-        outputs = _decode(targets.decoders[target], jnp.delete(z, target, axis=0), batch["address"])
+        others = jnp.roll(z, -target, axis=0)[1 : 1 + SCORED_SOURCES]
+        outputs = _decode(targets.decoders[target], others, batch["address"])
         similarity = jax.vmap(targets.similarities[target], in_axes=(0, None))
         scores.append(similarity(targets.finishes[target](outputs), x).mean())
     return jnp.stack(scores).mean()

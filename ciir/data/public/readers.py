@@ -38,6 +38,7 @@ SIGN_LABELS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10)  # label 9 would be J, which is a 
 SIGN_TABLES = ("sign_mnist_train.csv", "sign_mnist_test.csv")
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
+SPOKEN_DIGITS = Audio()
 HANDWRITING = Augmentation(rotation=0.2, zoom=0.12, shear=0.15, shift_x=0.07, shift_y=0.07)
 CATALOGUE = Augmentation(rotation=0.03, zoom=0.05, shift_x=0.03, shift_y=0.03, gamma=0.5)
 HANDS = Augmentation(rotation=0.2, zoom=0.15, shear=0.1, shift_x=0.1, shift_y=0.1, gamma=0.8)
@@ -54,7 +55,7 @@ def read_fashion_mnist(files: list[Path], settings: DataSettings) -> Dataset:
 
 def read_fsdd(files: list[Path], settings: DataSettings) -> Dataset:
     """Clips are split by take before any is augmented, and only training clips are."""
-    audio, clips = Audio(), {}
+    audio, clips = SPOKEN_DIGITS, {}
     with tarfile.open(files[0], "r|gz") as archive:
         for member in archive:
             if match := re.search(r"recordings/(\d)_(\w+)_(\d+)\.wav$", member.name):
