@@ -122,7 +122,7 @@ class Receiver(nn.Module):
         super().__init__()
         source: Any = job.source
         self.head, self.x, self.z = (
-            Head(job.model["receiver"].head),
+            Head(job.model.head),
             tensor(source.arrays["x"]),
             tensor(source.arrays["z"]),
         )
@@ -198,7 +198,7 @@ def stepper(twin: Any, job: Job, mode: str) -> Callable[[], Any]:
     """One whole training step in the given mode, warmed up."""
     stage, weights = job.stage, [weight for weight in twin.parameters() if weight.requires_grad]
     settings = {
-        "betas": (stage.momentum, 0.99),
+        "betas": (0.9, 0.99),
         "weight_decay": stage.weight_decay,
         "capturable": "graph" in mode,
     }

@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from ciir.data.dataset import Dataset as Dataset
     from ciir.data.image import Image as Image
     from ciir.data.public.catalogue import load_dataset as load_dataset
+    from ciir.data.public.catalogue import public_corpus as public_corpus
     from ciir.errors import CiirError as CiirError
     from ciir.experiments.judging import evaluate as evaluate
     from ciir.experiments.runs import demo as demo
     from ciir.experiments.runs import reproduce as reproduce
+    from ciir.experiments.runs import rerun as rerun
     from ciir.recipes import Recipe as Recipe
     from ciir.recipes import get_recipe as get_recipe
     from ciir.runtime import configure as configure
@@ -28,10 +30,10 @@ _EXPORTS = {
     "data.audio": ["Audio"],
     "data.dataset": ["Corpus", "Dataset"],
     "data.image": ["Image"],
-    "data.public.catalogue": ["load_dataset"],
+    "data.public.catalogue": ["load_dataset", "public_corpus"],
     "errors": ["CiirError"],
     "experiments.judging": ["evaluate"],
-    "experiments.runs": ["demo", "reproduce"],
+    "experiments.runs": ["demo", "reproduce", "rerun"],
     "recipes": ["Recipe", "get_recipe"],
     "runtime": ["configure"],
     "space.address_space": ["AddressSpace", "load"],

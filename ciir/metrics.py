@@ -90,7 +90,7 @@ def frechet_distance(a: Float[np.ndarray, "n d"], b: Float[np.ndarray, "m d"]) -
     """
 
     def factor(x: np.ndarray) -> np.ndarray:
-        return np.linalg.qr((x - x.mean(axis=0)) / np.sqrt(max(len(x) - 1, 1)), mode="r")
+        return np.asarray(np.linalg.qr((x - x.mean(axis=0)) / np.sqrt(max(len(x) - 1, 1)), mode="r"))
 
     a, b = a.astype(np.float64), b.astype(np.float64)
     root_a, root_b = factor(a), factor(b)

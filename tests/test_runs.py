@@ -96,7 +96,7 @@ def squared_loss(adapter, batch, given, key):
 
 def test_a_changed_network_or_loss_trains_only_what_depends_on_it(paper_run, corpus, tmp_path, command):
     changes = {"receiver.network": LinearReceiver, "read_adapter.loss": squared_loss}
-    ciir.reproduce(tmp_path, tiny.recipe(changes=changes), data=corpus, start_from=paper_run)
+    ciir.rerun(paper_run, tmp_path, changes, data=corpus)
     reasons = trained_stages(tmp_path)
     fixed = {"fixed_vectors.frozen_receiver", "fixed_vectors.trained_receiver"}
     assert reasons.keys() == {"receiver.a", "receiver.b", "read_adapter.c", "expansion"} | fixed

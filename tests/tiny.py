@@ -44,7 +44,6 @@ def recipe(name="paper", steps=100, changes=None):
     stages = [stage for stage, settings in vars(full).items() if isinstance(settings, Stage)]
     cut = {f"{stage}.{key}": value for stage in stages for key, value in small.items()}
     cut |= {
-        "receiver.discriminator_channels": (8,),
         "dim": 48,
         "alignment.style": 2 * bool(full.alignment.style),
     }

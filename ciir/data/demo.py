@@ -19,7 +19,7 @@ CANVAS = 4 * SIDE  # drawn large and shrunk, for smooth edges
 DIGITS = tuple("0123456789")
 TONES = Audio(mels=24, frames=12, window=256, hop=128, floor_db=40.0)
 # Each shape is a list of strokes through points of the square [-1, 1]².
-SHAPES = {
+SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "arrow": [[(0, 1), (0, -1)], [(-0.8, -0.1), (0, -1), (0.8, -0.1)]],
     "bars": [[(-1, -0.6), (1, -0.6)], [(-1, 0.6), (1, 0.6)]],
     "corner": [[(-0.8, -1), (-0.8, 0.9), (1, 0.9)]],
@@ -57,7 +57,7 @@ def _generated(
 ) -> Dataset:
     rng = np.random.default_rng(list(name.encode()))
     labels = np.repeat(np.arange(len(classes)), per_class)
-    x = np.stack([draw(k, rng) for k in labels])
+    x = np.stack([draw(k, rng) for k in labels.tolist()])
     return Dataset.from_arrays(x, [classes[k] for k in labels], name=name, modality=modality)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
@@ -34,16 +35,16 @@ class Modality(Protocol):
     def files(self, output: np.ndarray) -> dict[str, bytes]:
         """The files that present one output, by suffix."""
 
-    @staticmethod
-    def error(outputs: Array, targets: Array, /) -> Array:
-        """The reconstruction loss of a decoder's raw outputs."""
+    @property
+    def error(self) -> Callable[..., Array]:
+        """The reconstruction loss of a decoder's raw outputs and their targets."""
 
-    @staticmethod
-    def finish(outputs: Array, /) -> Array:
+    @property
+    def finish(self) -> Callable[..., Array]:
         """A decoder's raw outputs as samples."""
 
-    @staticmethod
-    def similarity(a: Array, b: Array, /) -> Array:
+    @property
+    def similarity(self) -> Callable[..., Array]:
         """A score for each pair of samples, 1 where they are equal."""
 
 

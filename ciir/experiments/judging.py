@@ -7,20 +7,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ciir.data.dataset import Corpus
-from ciir.data.public.catalogue import Folder, public_corpus
+from ciir.data.public.catalogue import Folder
 from ciir.errors import CiirError
 from ciir.evaluation import protocols
 from ciir.evaluation.judges import train_judges
 from ciir.experiments.folder import RunFolder
 from ciir.experiments.pipeline import finish, report_on
+from ciir.experiments.runs import corpus_named, saved_recipe
 from ciir.nn.blueprint import Network
-from ciir.recipes import get_recipe
 from ciir.results import Row
 from ciir.space import storage
 from ciir.space.address_space import AddressSpace, load
 from ciir.training.loop import Trainer
-
-_REPLACEABLE = (".loss", ".network")
 
 
 def evaluate(
@@ -37,18 +35,10 @@ def evaluate(
     """
     space, run = load(folder, modules), RunFolder(storage.find(Path(folder)).resolve().parent)
     saved = run.settings()
-    judging = {
-        k: v for k, v in saved.items() if k.startswith(("data.", "judge.")) and not k.endswith(_REPLACEABLE)
-    }
-    recipe, seed = get_recipe("paper").replace(judging), saved.get("seed", 0) if seed is None else seed
-    if isinstance(data, Corpus):
-        corpus = data
-    elif "digits" in space.datasets:
-        from ciir.data.demo import demo_corpus  # scikit-learn is slow to import
-
-        corpus = demo_corpus()
-    else:
-        corpus = public_corpus(data, recipe.data)
+    recipe, seed = saved_recipe(saved), saved.get("seed", 0) if seed is None else seed
+    corpus = corpus_named(
+        saved.get("corpus", "demo" if space.bank.name == "digits" else "public"), data, recipe
+    )
     corpus = _held_by(space, corpus.for_tuning() if saved.get("tuning") else corpus)
     settings = {
         "corpus": corpus.name,
@@ -56,7 +46,10 @@ def evaluate(
         "name": space.recipe,
         "tuning": saved.get("tuning", False),
     }
-    settings |= {"evaluates": storage.read_manifest(Path(folder))["sha256"], **judging}
+    settings |= {"evaluates": storage.read_manifest(Path(folder))["sha256"]}
+    settings |= {
+        name: value for name, value in recipe.settings().items() if name.startswith(("data.", "judge."))
+    }
 
     with (
         tempfile.TemporaryDirectory() as scratch,

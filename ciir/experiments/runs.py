@@ -17,12 +17,13 @@ from ciir.errors import CiirError
 from ciir.experiments.folder import RunFolder
 from ciir.experiments.pipeline import finish, report_on, train_and_evaluate
 from ciir.files import write_atomically
-from ciir.recipes import Recipe, for_demo, get_recipe
+from ciir.recipes import PAPER, Recipe, for_demo, get_recipe
 from ciir.report.page import Report
 from ciir.results import Row
 from ciir.training.loop import Trainer
 
 log = logging.getLogger("ciir")
+CODE_SETTINGS = (".loss", ".network")
 
 
 def reproduce(
@@ -50,7 +51,7 @@ def reproduce(
     settings = {"corpus": name, "seed": seed, "seeds": seeds, "tuning": tuning, **recipe.settings()}
     folder = RunFolder(Path(out))
     folder.check_usable(settings)
-    corpus = data if isinstance(data, Corpus) else public_corpus(data, recipe.data)
+    corpus = corpus_named(name, data, recipe)
     corpus = corpus.for_tuning() if tuning else corpus
 
     def run_seed(folder: RunFolder, seed: int) -> Report:
@@ -72,9 +73,48 @@ def demo(
     **options: Any,
 ) -> list[Row]:
     """`reproduce` on small built-in sets, with the recipe cut to their size and then given `changes`."""
-    from ciir.data.demo import demo_corpus  # scikit-learn is slow to import
+    recipe = for_demo(get_recipe(recipe)).replace(changes or {})
+    return reproduce(out, recipe, data=corpus_named("demo", None, recipe), **options)
 
-    return reproduce(out, for_demo(get_recipe(recipe)).replace(changes or {}), data=demo_corpus(), **options)
+
+def rerun(
+    earlier: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    changes: Mapping[str, Any],
+    data: Folder | Corpus = None,
+) -> list[Row]:
+    """The run `earlier` again, with `changes` to its settings. Only what they affect is trained."""
+    if not (saved := RunFolder(Path(earlier)).settings()):
+        raise CiirError(f"{earlier} holds no run to start from.")
+    if lost := [
+        name
+        for name, value in saved.items()
+        if name.endswith(CODE_SETTINGS) and value and name not in changes
+    ]:
+        raise CiirError(f"{earlier} used your own {lost[0]}, and runs store no code. Give it again, or None.")
+    recipe = saved_recipe(saved).replace(changes)
+    options = {name: saved[name] for name in ("seed", "seeds", "tuning")}
+    return reproduce(
+        out, recipe, data=corpus_named(saved["corpus"], data, recipe), start_from=earlier, **options
+    )
+
+
+def saved_recipe(settings: Mapping[str, Any]) -> Recipe:
+    """The recipe that a run's settings describe, but for any code of the user's."""
+    names = [name for name in PAPER.settings() if name in settings and not name.endswith(CODE_SETTINGS)]
+    return PAPER.replace({name: settings[name] for name in names})
+
+
+def corpus_named(name: str, data: Folder | Corpus, recipe: Recipe) -> Corpus:
+    if isinstance(data, Corpus):
+        return data
+    if name == "demo":
+        from ciir.data.demo import demo_corpus  # scikit-learn is slow to import
+
+        return demo_corpus()
+    if name != "public":
+        raise CiirError(f"The corpus {name!r} is your own. Pass it as data=..., from Python.")
+    return public_corpus(data, recipe.data)
 
 
 def _over_seeds(

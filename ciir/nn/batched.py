@@ -43,7 +43,5 @@ def _program(function: Callable[..., Any], structure: Any) -> Callable[..., Any]
 
 def _padded(rows: np.ndarray, size: int) -> np.ndarray:
     batch = np.zeros((size, *rows.shape[1:]), np.int32 if rows.dtype.kind == "i" else np.float32)
-    batch[: len(rows)] = rows
-    if rows.dtype == np.uint8:
-        batch /= 255
+    batch[: len(rows)] = rows / np.float32(255) if rows.dtype == np.uint8 else rows
     return batch

@@ -16,6 +16,7 @@ class Blueprint:
     channels: tuple[int, ...]
     blocks: int
     hidden: int
+    shortcut: int = 0
     dim: int = 0  # of a representation, in the networks that take or give one
     embedding: int = 0  # width of a learned embedding of the label, in the networks that take one
     labels: int = 0  # how many labels it embeds

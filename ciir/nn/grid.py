@@ -35,6 +35,18 @@ class GridStem(nnx.Module):
         return jax.nn.relu(self.output(adaptive_pool(x, self.pooled).reshape(len(x), -1)))
 
 
+class GridShortcut(nnx.Module):
+    """A linear map from grids of any size. It learns fine detail many times sooner than a stem does."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.shape = blueprint.shape
+        self.layer = Dense(math.prod(blueprint.shape), blueprint.dim, rngs, gain=1)
+
+    def __call__(self, x: Grid) -> Float[Array, "n dim"]:
+        x = jnp.broadcast_to(adaptive_pool(x, self.shape[:2]), (len(x), *self.shape))
+        return self.layer(4 * (x.reshape(len(x), -1) - 0.5))
+
+
 class GridHead(nnx.Module):
     """Vectors to grids, whose values the modality clips to [0, 1]."""
 
@@ -52,6 +64,7 @@ class GridHead(nnx.Module):
         )
         self.block_level = _block_level(blueprint)
         self.blocks = _residual_blocks(blueprint, rngs)
+        self.shortcut = Dense(inputs, math.prod(blueprint.shape), rngs, 0.001) if blueprint.shortcut else None
 
     def __call__(self, z: Float[Array, "n inputs"]) -> Grid:
         x = self.spread(jax.nn.relu(self.hidden(z))).reshape(len(z), *self.start)
@@ -60,10 +73,10 @@ class GridHead(nnx.Module):
             if level == self.block_level:
                 x = _refine(x, self.blocks)
             x = self.levels[level - 1](x)
-        return x
+        return x + self.shortcut(z).reshape(x.shape) if self.shortcut else x
 
 
-def adaptive_pool(x: Grid, size: tuple[int, int]) -> Grid:
+def adaptive_pool(x: Grid, size: tuple[int, ...]) -> Grid:
     """Averages over `size` windows that cover the grid, overlapping where they do not divide it."""
     if x.shape[1:3] == size:
         return x

@@ -7,7 +7,7 @@ from jaxtyping import Array, Float, Int
 
 from ciir.nn.blueprint import Blueprint
 from ciir.nn.dense import Dense, Embedding, Perceptron
-from ciir.nn.grid import GridHead, GridStem
+from ciir.nn.grid import GridHead, GridShortcut, GridStem
 
 Samples = Float[Array, "n ..."]
 Representations = Float[Array, "n dim"]
@@ -27,10 +27,11 @@ class PrivatePair(nnx.Module):
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
         self.stem = GridStem(blueprint, rngs)
         self.latent = Dense(blueprint.hidden, blueprint.dim, rngs, gain=1)
+        self.shortcut = GridShortcut(blueprint, rngs) if blueprint.shortcut else None
         self.decoder = PrivateDecoder(blueprint, rngs)
 
     def encode(self, x: Samples) -> Representations:
-        return self.latent(self.stem(x))
+        return self.latent(self.stem(x)) + (self.shortcut(x) if self.shortcut else 0)
 
 
 class PrivateDecoder(nnx.Module):
@@ -50,12 +51,14 @@ class AddressEncoder(nnx.Module):
         # An address's own layer sees only its class's samples, so it just corrects one that all share.
         self.common = Dense(blueprint.hidden, blueprint.dim, rngs, gain=1)
         self.slots = Dense(blueprint.hidden, blueprint.addresses * blueprint.dim, rngs, gain=0)
+        self.shortcut = GridShortcut(blueprint, rngs) if blueprint.shortcut else None
         self.index = Dense(blueprint.hidden, blueprint.addresses, rngs, gain=1)
 
     def __call__(self, x: Samples) -> tuple[Float[Array, "n addresses dim"], Logits]:
         features = self.stem(x)
         logits = self.index(features)
-        return self.common(features)[:, None] + self.slots(features).reshape(*logits.shape, -1), logits
+        common = self.common(features) + (self.shortcut(x) if self.shortcut else 0)
+        return common[:, None] + self.slots(features).reshape(*logits.shape, -1), logits
 
 
 class Receiver(nnx.Module):
@@ -66,18 +69,6 @@ class Receiver(nnx.Module):
 
     def __call__(self, z: Representations) -> Samples:
         return self.head(z)
-
-
-class Discriminator(nnx.Module):
-    """How real a sample looks, given the representation that it stands for."""
-
-    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.stem = GridStem(blueprint, rngs)
-        self.expected = Dense(blueprint.dim, blueprint.hidden, rngs, gain=0.01)
-
-    def __call__(self, x: Samples, z: Representations) -> Float[Array, " n"]:
-        features = self.stem(2 * x - 1)
-        return jnp.sum(features * self.expected(z), axis=1) / features.shape[1] ** 0.5
 
 
 class Classifier(nnx.Module):

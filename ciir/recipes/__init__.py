@@ -27,20 +27,22 @@ __all__ = [
     "get_recipe",
 ]
 
+NARROW = (16, 32, 64)
+
 PAPER = Recipe(
     name="paper",
-    private=EmbeddingStage(steps=800, channels=(16, 32, 64)),
-    unified=UnifiedStage(steps=600),
+    private=EmbeddingStage(steps=800, channels=NARROW),
+    unified=UnifiedStage(steps=500),
     receiver=ReceiverStage(steps=1200),
-    router=ClassifierStage(steps=1500, hidden=128, weight_decay=0.05, learning_rate=3e-3),
-    attached_router=ClassifierStage(steps=3000, hidden=128, weight_decay=0.05, learning_rate=3e-3),
-    attached_latent=IndexedStage(steps=1200),
-    critic=ClassifierStage(steps=1000, hidden=128, weight_decay=0.05, learning_rate=3e-3),
-    write_adapter=WriteAdapterStage(steps=400),
+    router=ClassifierStage(steps=1200, channels=NARROW),
+    attached_router=ClassifierStage(steps=2000),
+    attached_latent=IndexedStage(steps=1200, channels=NARROW),
+    critic=ClassifierStage(steps=1500, channels=NARROW),
+    write_adapter=WriteAdapterStage(steps=300),
     read_adapter=Stage(steps=300),
     fixed_vectors=Stage(steps=300),
-    expansion=EmbeddingStage(steps=150, channels=(16, 32, 64), learning_rate=3e-3),
-    judge=ClassifierStage(steps=3000, max_epochs=50, hidden=128, weight_decay=0.05, learning_rate=3e-3),
+    expansion=EmbeddingStage(steps=150, channels=NARROW, learning_rate=3e-3),
+    judge=ClassifierStage(steps=2000, max_epochs=50),
 )
 
 ALIGNED = PAPER.replace(
@@ -49,21 +51,25 @@ ALIGNED = PAPER.replace(
         "alignment.style": 10,
         "augmented_per_index": 2000,
         "attached_per_index": 1500,
-        "private.steps": 1500,
-        "unified.steps": 1500,
+        **{
+            f"{stage}.{setting}": value
+            for stage in ("private", "unified", "attached_latent", "receiver")
+            for setting, value in {"channels": NARROW, "shortcut": 1, "similarity_weight": 0.3}.items()
+        },
+        "private.steps": 600,
+        "unified.steps": 800,
         "unified.cross_targets": 0,
         "unified.index_weight": 0,
+        "attached_latent.steps": 800,
         "attached_latent.index_weight": 0,
-        "receiver.steps": 4000,
-        "receiver.momentum": 0.7,
-        "receiver.perceptual_weight": 0.03,
-        "critic.channels": (16, 32, 64),
-        "critic.steps": 1500,
-        "alignment.doubt": 0.6,
-        "receiver.similarity_weight": 0.1,
-        "receiver.adversarial_weight": 0.01,
+        "receiver.steps": 2500,
+        "receiver.learning_rate": 3e-3,
+        "receiver.perceptual_weight": 0.08,
+        "router.steps": 2000,
         "attached_router.steps": 8000,
-        "attached_router.blocks": 1,
+        "attached_router.blocks": 2,
+        "attached_router.channels": (32, 48, 64),
+        "attached_router.weight_decay": 0.1,
     }
 )
 

@@ -31,7 +31,7 @@ class AlignmentSettings:
 
     style: int = 0  # dimensions that pass between datasets; 0 turns alignment off
     radius: float = _positive(1.3)  # of the longest style, against a typical one
-    doubt: float = 0.8  # below this probability of its address, a sample's variety fades; 0 keeps it all
+    doubt: float = 0.6  # below this probability of its address, a sample's detail fades; 0 keeps it all
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,11 @@ class Stage:
     batch_size: int = _positive(64)
     learning_rate: float = _positive(2e-3)
     weight_decay: float = 0.0
-    momentum: float = 0.9  # Adam's β₁
     channels: tuple[int, ...] = _positive((32, 64, 64))  # one entry for each halving of the grid
     blocks: int = 0  # residual 3×3 convolutions on the second grid
     hidden: int = _positive(256)
+    shortcut: int = 0  # 1 adds a linear path between samples and representations
+    similarity_weight: float = 0.0  # of 1 − SSIM, in a reconstruction loss
     loss: Callable[..., Any] | None = None
     network: Callable[..., Any] | None = None
 
@@ -72,16 +73,19 @@ class UnifiedStage(IndexedStage):
 
 @dataclass(frozen=True)
 class ReceiverStage(Stage):
-    style_noise: float = 0.3
-    grain: float = 0.05
-    perceptual_weight: float = 0.0
-    similarity_weight: float = 0.0  # of 1 − SSIM
-    adversarial_weight: float = 0.0
-    discriminator_channels: tuple[int, ...] = _positive((16, 32, 32))
+    """The fields below apply only with alignment."""
+
+    candidates: int = _positive(20)  # samples that an output of a random style may choose its target from
+    reach: float = 1.4  # how far out along the style they are sought
+    perceptual_weight: float = 0.0  # of its distance from that target, in a critic's features
+    grain: float = 0.05  # noise on what the critic sees
 
 
 @dataclass(frozen=True)
 class ClassifierStage(Stage):
+    learning_rate: float = _positive(3e-3)
+    weight_decay: float = 0.05
+    hidden: int = _positive(128)
     smoothing: float = 0.1
 
 
@@ -131,7 +135,7 @@ class Recipe:
 
     def settings(self) -> dict[str, Any]:
         """Every setting by its dotted name, as JSON values. Functions and classes are given by name."""
-        flat = {}
+        flat: dict[str, Any] = {}
         for name, value in vars(self).items():
             if dataclasses.is_dataclass(value):
                 flat |= {f"{name}.{inner}": _plain(setting) for inner, setting in vars(value).items()}

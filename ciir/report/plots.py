@@ -40,8 +40,8 @@ def address_map(points: AddressMap) -> Figure:
     for index, (name, representations) in enumerate(points.representations.items()):
         x, y = (representations @ plane).T
         style = {"marker": _MARKERS[index % len(_MARKERS)], "s": 8, "alpha": 0.6, "linewidths": 0}
-        by_address.scatter(x, y, c=[f"C{k}" for k in points.addresses[name]], **style)  # type: ignore[arg-type]
-        by_dataset.scatter(x, y, color=f"C{index}", **style)  # type: ignore[arg-type]
+        by_address.scatter(x, y, c=[f"C{k}" for k in points.addresses[name]], **style)
+        by_dataset.scatter(x, y, color=f"C{index}", **style)
     for k, (x, y) in zip(np.unique(addresses), centres @ plane, strict=True):
         by_address.text(x, y, str(k), size=14, weight="bold", ha="center", va="center")
     by_address.set_title("Coloured by address")

@@ -36,7 +36,7 @@ class Alignment(NamedTuple):
     signature: Any  # [SIGNATURE]
     radius: Any  # the longest style that is written
     doubt: (
-        Any  # the router's probabilities of the address at which a sample keeps none, and all, of its variety
+        Any  # the router's probabilities of the address at which a sample keeps none, and all, of its detail
     )
 
     @classmethod
@@ -96,7 +96,7 @@ class Alignment(NamedTuple):
         """`belief` is the probability that each sample belongs at its address.
 
         What sets a sample apart at an address where it does not belong is mostly that it looks like another
-        class. So its style and detail fade as the belief falls.
+        class. So its detail fades as the belief falls.
         """
         centred = latents - self.centres[addresses]
         styles = jnp.einsum("nd,kds->nks", centred, self.to_style)
@@ -105,9 +105,7 @@ class Alignment(NamedTuple):
         none, whole = self.doubt
         kept = jnp.where(belief >= whole, 1, jnp.maximum(belief - none, 0) / (whole - none))[:, None]
         signature = jnp.broadcast_to(self.signature, (len(latents), SIGNATURE))
-        return jnp.hstack(
-            [self.anchors[addresses], kept * style, kept * (centred @ self.to_detail), signature]
-        )
+        return jnp.hstack([self.anchors[addresses], style, kept * (centred @ self.to_detail), signature])
 
     def readable(self, z: Float[Array, "n dim"]) -> Float[Array, "n dim"]:
         """What this dataset's receiver is shown: no signature, and no detail under another's signature."""

@@ -137,7 +137,9 @@ def _member(fields: dict[str, Any], parts: dict[str, Any]) -> Member:
 def _network(
     name: str, origin: dict[str, Any], arrays: dict[str, Any], modules: Mapping[str, Network]
 ) -> Any:
-    sizes = {field: tuple(value) if isinstance(value, list) else value for field, value in origin.items()}
+    sizes: dict[str, Any] = {
+        field: tuple(value) if isinstance(value, list) else value for field, value in origin.items()
+    }
     kind, known = sizes.pop("name"), _BUILT_IN if sizes.pop("built_in") else modules
     if known is modules and kind not in modules:
         raise CiirError(

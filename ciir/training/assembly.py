@@ -27,6 +27,7 @@ from ciir.training.copies import with_copies
 from ciir.training.loop import Trainer
 from ciir.training.private import train_private_decoder
 from ciir.training.receiver import receiver_job
+from ciir.training.shared_receiver import shared_receiver_job
 from ciir.training.unified import unified_job
 
 
@@ -107,7 +108,7 @@ def _receiving_side(trainer: Trainer, dataset: Dataset, encoder: Any, recipe: Re
     train, addresses = dataset.train, len(dataset.classes)
     z = encode(encoder, train.x, train.labels)
     if not recipe.alignment.style:
-        receiver = trainer.train(receiver_job(trainer, dataset, z, recipe))["receiver"]
+        receiver = trainer.train(receiver_job(trainer, dataset, z, recipe))
         prototypes, spread = (
             measure(z, train.labels, addresses) for measure in (class_means, class_deviations)
         )
@@ -115,8 +116,8 @@ def _receiving_side(trainer: Trainer, dataset: Dataset, encoder: Any, recipe: Re
     alignment = Alignment.fit(dataset.name, z, train.x, train.labels, addresses, recipe.alignment)
     z = Batched(_as_received, alignment)(z, train.labels)
     critic = _train_critic(trainer, dataset, recipe) if recipe.receiver.perceptual_weight else None
-    job = receiver_job(trainer, dataset, z, recipe, alignment.style, critic, after)
-    receiver = trainer.train(job)["receiver"]
+    job = shared_receiver_job(trainer, dataset, z, recipe, after, alignment.style, critic)
+    receiver = trainer.train(job)
     return _Side(Aligned(None, encoder, receiver, alignment), alignment.prototypes(), alignment.spread())
 
 
@@ -164,9 +165,8 @@ def _as_received(alignment: Alignment, latents: Array, addresses: Array) -> Arra
 def _member(dataset: Dataset, router: Any, side: _Side) -> Member:
     wiring, train, validation = side.wiring._replace(router=router), dataset.train, dataset.validation
     classify = Batched(type(wiring).classify, wiring)
-    calibration = Calibration.fit(
-        classify(train.x)[1], train.labels, *classify(validation.x), validation.labels
-    )
+    (_, train_features), (logits, features) = classify(train.x), classify(validation.x)
+    calibration = Calibration.fit(train_features, train.labels, logits, features, validation.labels)
     return Member(
         dataset.name, dataset.modality, dataset.classes, wiring, calibration, side.prototypes, side.spread
     )

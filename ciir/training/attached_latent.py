@@ -1,10 +1,8 @@
 """Stage 5, first part: an attached dataset's own address encoder and label-free decoder."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from jax.tree_util import Partial
 from jaxtyping import Array, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
@@ -14,10 +12,11 @@ from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Rows
 from ciir.training.job import Job
 from ciir.training.loop import Trainer
+from ciir.training.reconstruction import Reconstruction
 
 
 def attached_latent_loss(
-    pair: dict[str, Any], batch: Batch, given: tuple[Callable[..., Array], float], key: PRNGKeyArray
+    pair: dict[str, Any], batch: Batch, given: tuple[Reconstruction, float], key: PRNGKeyArray
 ) -> Array:
     error, index_weight = given
     latents, logits = pair["encoder"](batch["x"])
@@ -34,5 +33,5 @@ def train_attached_pair(trainer: Trainer, dataset: Dataset, dim: int, recipe: Re
         "decoder": trainer.build(f"{name} decoder", replace(stage, network=None), Receiver, **sizes),
     }
     rows = Rows({"x": dataset.train.x, "address": dataset.train.labels})
-    given = Partial(dataset.modality.error), stage.index_weight
+    given = Reconstruction.of(dataset.modality, stage), stage.index_weight
     return trainer.train(Job(name, stage, pair, attached_latent_loss, rows, given))

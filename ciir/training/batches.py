@@ -39,7 +39,7 @@ class Rows:
     def draw(self, key: PRNGKeyArray, size: int) -> Batch:
         row_key, augment_key = jax.random.split(key)
         rows = random_below(row_key, len(self), size)
-        batch = {name: _take(array, rows) for name, array in self.arrays.items()}
+        batch = {name: take_rows(array, rows) for name, array in self.arrays.items()}
         if self.augmentation is not None:
             batch["x"] = self.augmentation(augment_key, batch["x"])
         return batch
@@ -71,7 +71,7 @@ class Matched:
         rows = starts[:, address] + random_below(
             key, self.counts[:, address], len(self.samples), len(address)
         )
-        return tuple(_take(x, rows[index]) for index, x in enumerate(self.samples))
+        return tuple(take_rows(x, rows[index]) for index, x in enumerate(self.samples))
 
 
 def random_below(key: PRNGKeyArray, limit: ArrayLike, *shape: int) -> Array:
@@ -79,6 +79,6 @@ def random_below(key: PRNGKeyArray, limit: ArrayLike, *shape: int) -> Array:
     return (jax.random.bits(key, shape) % jnp.asarray(limit, jnp.uint32)).astype(jnp.int32)
 
 
-def _take(array: Array, rows: Array) -> Array:
+def take_rows(array: Array, rows: Array) -> Array:
     taken = array.at[rows].get(mode="promise_in_bounds")
     return taken / np.float32(255) if array.dtype == jnp.uint8 else taken

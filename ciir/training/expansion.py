@@ -1,4 +1,4 @@
-"""Stage 7: an encoder from a sample and its known class to the representations of that class's code."""
+"""Stage 6: an encoder from a sample and its known class to the representations of that class's code."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

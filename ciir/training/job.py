@@ -43,7 +43,7 @@ class PlacedJob:
 
     def __init__(self, job: Job, programs: Programs, key: jax.Array):
         self.job, self.programs = job, programs
-        graph, parameters, other = nnx.split(job.model, nnx.Param, ...)
+        graph, parameters, *other = nnx.split(job.model, nnx.Param, ...)
         if jax.tree.leaves(other):
             raise CiirError(f"The network of {job.name} may hold only nnx.Param: no statistics and no keys.")
         self.initial, tree = jax.tree.flatten(parameters)
@@ -115,8 +115,8 @@ class PlacedJob:
         return self.job.stage.batch_size, source, self.key, np.arange(start, end, dtype=np.uint32)
 
     def update_arguments(self, state: Any, drawn: Any, start: int, end: int) -> tuple[Any, ...]:
-        adam = np.array([self.job.stage.momentum, self.job.stage.weight_decay], np.float32)
-        return self.loss, self.structure, state, self.given, drawn, self.rates[start:end], adam
+        decay = np.float32(self.job.stage.weight_decay)
+        return self.loss, self.structure, state, self.given, drawn, self.rates[start:end], decay
 
     def score_arguments(self, weights: list[Any], drawn: Any) -> tuple[Any, ...]:
         return self.job.score, self.structure, weights, self.given, drawn

@@ -47,7 +47,13 @@ class Trainer:
 
     def build(self, name: str, stage: Stage, default: Network, **sizes: Any) -> Any:
         """The stage's network, untrained. `sizes` are the blueprint's fields that the data decides."""
-        blueprint = Blueprint(channels=stage.channels, blocks=stage.blocks, hidden=stage.hidden, **sizes)
+        blueprint = Blueprint(
+            channels=stage.channels,
+            blocks=stage.blocks,
+            hidden=stage.hidden,
+            shortcut=stage.shortcut,
+            **sizes,
+        )
         return build(stage.network or default, blueprint, nnx.Rngs(self.key(f"{name} weights")))
 
     def train(self, job: Job) -> Any:

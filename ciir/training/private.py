@@ -1,9 +1,7 @@
 """Stage 1: a private autoencoder for each dataset, of which only the decoder is kept."""
 
-from collections.abc import Callable
 from typing import Any
 
-from jax.tree_util import Partial
 from jaxtyping import Array, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
@@ -12,9 +10,10 @@ from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Rows
 from ciir.training.job import Job
 from ciir.training.loop import Trainer
+from ciir.training.reconstruction import Reconstruction
 
 
-def private_loss(pair: PrivatePair, batch: Batch, error: Callable[..., Array], key: PRNGKeyArray) -> Array:
+def private_loss(pair: PrivatePair, batch: Batch, error: Reconstruction, key: PRNGKeyArray) -> Array:
     return error(pair.decoder(pair.encode(batch["x"]), batch["address"]), batch["x"])
 
 
@@ -22,4 +21,6 @@ def train_private_decoder(trainer: Trainer, dataset: Dataset, recipe: Recipe) ->
     name, stage = f"private.{dataset.name}", recipe.private
     pair = trainer.build(name, stage, PrivatePair, **dataset.sizes, dim=recipe.dim, embedding=stage.embedding)
     rows = Rows({"x": dataset.train.x, "address": dataset.train.labels})
-    return trainer.train(Job(name, stage, pair, private_loss, rows, Partial(dataset.modality.error))).decoder
+    return trainer.train(
+        Job(name, stage, pair, private_loss, rows, Reconstruction.of(dataset.modality, stage))
+    ).decoder

@@ -45,17 +45,20 @@ class Programs:
         self.score = jax.jit(functools.partial(_score), static_argnums=(0, 1), out_shardings=self.replicated)
 
     def place(self, tree: Any) -> Any:
-        return jax.device_put(tree, self.replicated)
+        # Across hosts a Python float is compared with its float32 copy, and found to differ.
+        return jax.device_put(
+            jax.tree.map(lambda x: np.float32(x) if isinstance(x, float) else x, tree), self.replicated
+        )
 
 
 def fresh_moments(weights: list[Any]) -> Any:
     """Adam's state before the first step, made without running a program for every shape."""
-    shapes = jax.eval_shape(_optimizer(0.0, 0.0, 0.0).init, weights)
+    shapes = jax.eval_shape(_optimizer(0.0, 0.0).init, weights)
     return jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
 
 
-def _optimizer(learning_rate: Any, momentum: Any, weight_decay: Any) -> optax.GradientTransformation:
-    return optax.adamw(learning_rate, momentum, b2=0.99, weight_decay=weight_decay)
+def _optimizer(learning_rate: Any, weight_decay: Any) -> optax.GradientTransformation:
+    return optax.adamw(learning_rate, b2=0.99, weight_decay=weight_decay)
 
 
 def _draw(
@@ -78,7 +81,7 @@ def _update(
     given: Any,
     drawn: tuple[Batch, PRNGKeyArray],
     learning_rates: Array,
-    momentum_and_decay: Array,
+    weight_decay: Array,
 ) -> tuple[tuple[list[Array], Any], Array, Array]:
     """The weights and moments after a step on each batch, the losses, and whether the weights are finite."""
 
@@ -87,7 +90,7 @@ def _update(
         value, gradients = jax.value_and_grad(lambda w: loss(structure.assemble(w), batch, given, key))(
             weights
         )
-        updates, moments = _optimizer(learning_rate, *momentum_and_decay).update(gradients, moments, weights)
+        updates, moments = _optimizer(learning_rate, weight_decay).update(gradients, moments, weights)
         return (optax.apply_updates(weights, updates), moments), value
 
     state, losses = jax.lax.scan(step, state, (drawn, learning_rates))

@@ -1,12 +1,11 @@
 """Stage 2: one encoder for every dataset, trained through the frozen private decoders."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.tree_util import Partial
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
@@ -16,6 +15,7 @@ from ciir.recipes import Recipe
 from ciir.training.batches import Batch, Matched, random_below
 from ciir.training.job import Job
 from ciir.training.loop import Trainer
+from ciir.training.reconstruction import Reconstruction
 
 SCORED_SOURCES = 3  # for each decoder, so that the work grows with the datasets and not with their pairs
 
@@ -26,9 +26,7 @@ class Targets:
     """Each dataset's frozen decoder and its modality's measures, and the weights of the loss."""
 
     decoders: tuple[Any, ...]
-    errors: tuple[Callable[..., Array], ...]
-    finishes: tuple[Callable[..., Array], ...]
-    similarities: tuple[Callable[..., Array], ...]
+    errors: tuple[Reconstruction, ...]
     cross_weight: float
     index_weight: float
     cross_targets: int = field(metadata={"static": True})
@@ -48,7 +46,11 @@ def unified_loss(encoder: AddressEncoder, batch: Batch, targets: Targets, key: P
         outputs = _decode(targets.decoders[target], inputs, batch["address"])
         loss += error(outputs[0], x) / count
         if crossings:
-            loss += targets.cross_weight * error(outputs[1:], jnp.broadcast_to(x, outputs[1:].shape)) / count
+            loss += (
+                targets.cross_weight
+                * error(outputs[1:].reshape(-1, *x.shape[1:]), jnp.concatenate([x] * crossings))
+                / count
+            )
     return loss
 
 
@@ -61,8 +63,8 @@ def cross_module_similarity(
     for target, x in enumerate(batch["xs"]):
         others = jnp.roll(z, -target, axis=0)[1 : 1 + SCORED_SOURCES]
         outputs = _decode(targets.decoders[target], others, batch["address"])
-        similarity = jax.vmap(targets.similarities[target], in_axes=(0, None))
-        scores.append(similarity(targets.finishes[target](outputs), x).mean())
+        similarity = jax.vmap(targets.errors[target].similarity, in_axes=(0, None))
+        scores.append(similarity(targets.errors[target].finish(outputs), x).mean())
     return jnp.stack(scores).mean()
 
 
@@ -74,9 +76,7 @@ def unified_job(
     shape, addresses = (min(heights), min(widths), max(channels)), len(datasets[0].classes)
     targets = Targets(
         decoders=tuple(decoders),
-        errors=tuple(Partial(modality.error) for modality in modalities),
-        finishes=tuple(Partial(modality.finish) for modality in modalities),
-        similarities=tuple(Partial(modality.similarity) for modality in modalities),
+        errors=tuple(Reconstruction.of(modality, stage) for modality in modalities),
         cross_weight=stage.cross_weight,
         index_weight=stage.index_weight,
         cross_targets=min(stage.cross_targets, len(datasets) - 1),
@@ -98,7 +98,8 @@ def unified_job(
 
 def _encode(encoder: AddressEncoder, batch: Batch) -> tuple[Float[Array, "datasets n dim"], Array]:
     """Each dataset's selected representations, and the index loss. Datasets of one shape share a pass."""
-    xs, z, index_loss = batch["xs"], {}, jnp.zeros(())
+    xs, index_loss = batch["xs"], jnp.zeros(())
+    z: dict[int, Array] = {}
     for shape in dict.fromkeys(x.shape for x in xs):
         group = [index for index, x in enumerate(xs) if x.shape == shape]
         address = jnp.tile(batch["address"], len(group))

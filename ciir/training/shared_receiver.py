@@ -1,0 +1,129 @@
+"""Stage 3 of the aligned recipe: a receiver that also realizes other datasets' styles. It sees no label.
+
+Half of each batch is the dataset's own representations. The other half has a random style and no detail,
+as if another dataset had written it. No sample belongs to those, so each output is pulled towards the one
+that it already resembles most, among the samples whose representations lie near. Pulling it towards all of
+them would draw their blurred mean.
+"""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.tree_util import Partial
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from ciir.data.dataset import Dataset
+from ciir.losses import squared_error
+from ciir.nn.batched import Batched
+from ciir.nn.networks import Receiver
+from ciir.recipes import Recipe
+from ciir.training.batches import Batch, take_rows
+from ciir.training.job import Job
+from ciir.training.loop import Trainer
+from ciir.training.receiver import receiver_job
+from ciir.training.reconstruction import Reconstruction
+
+POOL = 20_000  # samples, at most, among which a step looks for candidates
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Pool:
+    """Train samples in random order, with what the loss needs of them, and the loss's weights."""
+
+    x: Any
+    outlines: Any
+    shared: Any  # the anchor and style of each
+    features: Any  # the critic's, at unit variance
+    critic: Any
+    feature_scale: Any
+    error: Reconstruction
+    perceptual_weight: Any
+    grain: Any
+    reach: Any
+    style_start: int = field(metadata={"static": True})
+    candidates: int = field(metadata={"static": True})
+
+
+def shared_receiver_loss(receiver: Receiver, batch: Batch, pool: Pool, key: PRNGKeyArray) -> Array:
+    style_key, grain_key = jax.random.split(key)
+    own, width = len(batch["z"]) // 2, pool.shared.shape[1]
+    anchors = batch["z"][own:, : pool.style_start]
+    style = jax.random.normal(style_key, (len(anchors), width - pool.style_start))
+    foreign = jnp.hstack([anchors, style, jnp.zeros_like(batch["z"][own:, width:])])
+    raw = receiver(jnp.vstack([batch["z"][:own], foreign]))
+    outputs = pool.error.finish(raw[own:])
+    # A point's neighbours lie mostly towards the centre, which would shrink the variety.
+    near = _near(jnp.hstack([anchors, pool.reach * style]), pool.shared, pool.candidates)
+    rows = _most_alike(_outlines(jax.lax.stop_gradient(outputs)), pool, near)
+    loss = pool.error(raw, jnp.concatenate([batch["x"][:own], take_rows(pool.x, rows)]))
+    if pool.critic is not None:
+        # Under grain, neither a faint outline nor a pattern that only this critic sees will do.
+        _, features = pool.critic(
+            outputs + pool.grain * jax.random.normal(grain_key, (1, *outputs.shape[1:]))
+        )
+        loss += pool.perceptual_weight * squared_error(features, pool.features[rows]) / pool.feature_scale
+    return loss
+
+
+def shared_receiver_job(
+    trainer: Trainer, dataset: Dataset, z: np.ndarray, recipe: Recipe, after: str, style: slice, critic: Any
+) -> Job:
+    job, stage = receiver_job(trainer, dataset, z, recipe, after), recipe.receiver
+    candidates = min(stage.candidates, len(z))
+    rows = np.random.default_rng(trainer.seed).permutation(len(z))[
+        : min(POOL, len(z)) // candidates * candidates
+    ]
+    x = dataset.train.x[rows]
+    features = None if critic is None else Batched(_features, critic)(x)
+    scale = None if features is None else features.var(axis=0).mean() + np.float32(1e-9)
+    weights = stage.perceptual_weight, stage.grain, stage.reach
+    pool = Pool(
+        x,
+        Batched(Partial.__call__, Partial(_outlines))(x),
+        z[rows, : style.stop],
+        features,
+        critic,
+        scale,
+        job.given,
+        *weights,
+        style.start,
+        candidates,
+    )
+    return dataclasses.replace(job, loss=shared_receiver_loss, given=pool)
+
+
+def _near(queries: Float[Array, "n d"], points: Float[Array, "m d"], count: int) -> Int[Array, "n count"]:
+    """The nearest point in each of `count` equal parts: much like the nearest `count`, without a sort."""
+    distances = jnp.sum(points**2, axis=1)[None] - 2 * queries @ points.T
+    return (
+        distances.reshape(len(queries), count, -1).argmin(axis=2)
+        + (jnp.arange(count) * (len(points) // count))[None]
+    )
+
+
+def _most_alike(outlines: Float[Array, "n d"], pool: Pool, rows: Int[Array, "n count"]) -> Int[Array, " n"]:
+    likeness = jnp.sum(take_rows(pool.outlines, rows) * outlines[:, None], axis=2)
+    return jnp.take_along_axis(rows, likeness.argmax(axis=1, keepdims=True), axis=1)[:, 0]
+
+
+def _outlines(x: Float[Array, "n h w c"]) -> Float[Array, "n d"]:
+    """Edges, at unit length. Likeness in plain pixels would mostly be that of the backgrounds."""
+    grey = x.mean(axis=-1)
+    edges = (
+        4 * grey[:, 2:-2, 2:-2]
+        - grey[:, 4:, 2:-2]
+        - grey[:, :-4, 2:-2]
+        - grey[:, 2:-2, 4:]
+        - grey[:, 2:-2, :-4]
+    )
+    edges = edges.reshape(len(x), -1)
+    return edges * jax.lax.rsqrt(jnp.sum(edges**2, axis=1, keepdims=True) + 1e-9)
+
+
+def _features(critic: Any, x: Array) -> Array:
+    return critic(x)[1]
