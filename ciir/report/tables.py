@@ -12,7 +12,6 @@ from rich.text import Text
 from ciir.report.sections import SECTIONS
 from ciir.results import MEAN, Row
 
-TEXT_COLUMNS = 3  # the rest hold numbers
 SHORT_TABLE = 12  # rows, up to which a table is always shown whole
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -25,6 +24,7 @@ class Table(NamedTuple):
     title: str
     header: Sequence[str]
     cells: list[list[str]]
+    text_columns: int = 3  # the rest hold numbers
 
 
 def by_table(rows: Iterable[Row]) -> dict[str, list[Row]]:
@@ -82,7 +82,7 @@ def markdown(table: Table) -> str:
         # An underscore inside a word is no emphasis, and dataset names are full of them.
         return "| " + " | ".join(re.sub(r"[\\|*`<\[]|\b_|_\b", r"\\\g<0>", cell) for cell in cells) + " |\n"
 
-    rule = ["---"] * TEXT_COLUMNS + ["--:"] * (len(table.header) - TEXT_COLUMNS)
+    rule = ["---"] * table.text_columns + ["--:"] * (len(table.header) - table.text_columns)
     return "".join(map(line, [table.header, rule, *table.cells]))
 
 
@@ -92,7 +92,7 @@ def latex(table: Table) -> str:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in cells) + " \\\\\n"
 
-    columns = "l" * TEXT_COLUMNS + "r" * (len(table.header) - TEXT_COLUMNS)
+    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     return (
         f"\\begin{{longtable}}{{{columns}}}\n\\caption{{{table.title}}} \\\\\n"
         f"\\toprule\n{line(table.header)}\\midrule\n\\endhead\n"
@@ -105,12 +105,12 @@ def show(tables: Iterable[Table]) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 250  # a file has no width to wrap at
-    for title, header, cells in tables:
+    for title, header, cells, text_columns in tables:
         table = rich.table.Table(
             title=title, title_justify="left", box=rich.box.SIMPLE_HEAD, collapse_padding=True
         )
         for index, name in enumerate(header):
-            table.add_column(Text(name), justify="left" if index < TEXT_COLUMNS else "right", overflow="fold")
+            table.add_column(Text(name), justify="left" if index < text_columns else "right", overflow="fold")
         for row in cells:
             table.add_row(*map(Text, row))
         console.print(table)

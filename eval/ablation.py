@@ -1,0 +1,61 @@
+"""What each part of the recipe `aligned` buys: take one out, and measure on validation data.
+
+    python eval/ablation.py --data DIR --out runs/ablation
+
+To keep it short, it uses the three hardest datasets, a small SVHN router and shorter receivers.
+"""
+
+import argparse
+import dataclasses
+from pathlib import Path
+
+import ciir
+from ciir.results import write_rows
+
+DRAWING_STAGES = ("private", "unified", "attached_latent", "receiver")
+SHORTER = {
+    "receiver.steps": 1000,
+    "router.steps": 1000,
+    "attached_router.steps": 1000,
+    "attached_router.blocks": 0,
+    "fixed_vectors.steps": 0,
+    "expansion.steps": 0,
+}
+VARIANTS = {
+    "all of it": {},
+    "no alignment": {"alignment.style": 0},
+    "no private detail": {"alignment.style": 96},
+    "no doubt": {"alignment.doubt": 0},
+    "no choice of target": {"receiver.candidates": 1},
+    "no perceptual loss": {"receiver.perceptual_weight": 0},
+    "no SSIM loss": {f"{stage}.similarity_weight": 0 for stage in DRAWING_STAGES},
+    "no shortcuts": {f"{stage}.shortcut": 0 for stage in DRAWING_STAGES},
+    "no augmented copies": {"augmented_per_index": 0},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", help="the public sets' folder")
+    parser.add_argument("--out", type=Path, default=Path("runs/ablation"))
+    options = parser.parse_args()
+    ciir.configure()
+    public = ciir.public_corpus(options.data)
+    base = tuple(dataset for dataset in public.base if dataset.name in ("fashion_mnist", "sign_mnist"))
+    corpus = dataclasses.replace(public, name="ablation", base=base)
+    recipe, first, rows = ciir.get_recipe("aligned").replace(SHORTER), None, []
+    for name, changes in VARIANTS.items():
+        folder = options.out / name.replace(" ", "-")
+        found = ciir.reproduce(folder, recipe.replace(changes), data=corpus, start_from=first, tuning=True)
+        means = [
+            row
+            for row in found
+            if row.source == "mean" and row.condition in ("input-dependent", "label-free")
+        ]
+        rows += [dataclasses.replace(row, condition=name) for row in means if row.table != "private_decoders"]
+        first = first or folder
+        write_rows(options.out / "ablation.json", rows)
+
+
+if __name__ == "__main__":
+    main()
