@@ -7,7 +7,7 @@ import tiny
 import ciir
 from ciir.metrics import within_class_variance
 from ciir.recipes import AlignmentSettings
-from ciir.space.alignment import ANCHOR, Alignment, anchors
+from ciir.space.alignment import ANCHOR, SIGNATURE, Alignment, anchors
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +32,14 @@ def test_the_style_is_what_shows_most_and_is_standard_at_every_address(fitted):
         assert np.linalg.lstsq(style, shown - shown.mean(axis=0))[1].sum() < 0.01 * np.sum(shown**2)
 
 
-def test_a_doubtful_sample_is_written_as_the_prototype(fitted):
+def test_a_doubtful_sample_loses_its_detail(fitted):
     alignment, latents, _, labels = fitted
+    z = alignment.write(latents[:3], labels[:3], np.array([0.1, 0.6, 0.9]))
+    sure = alignment.write(latents[:3], labels[:3], np.ones(3))
+    style, detail = alignment.style, slice(alignment.style.stop, -SIGNATURE)
+    np.testing.assert_array_equal(z[:, style], sure[:, style])
     np.testing.assert_allclose(
-        alignment.write(latents[:3], labels[:3], np.full(3, 0.1)), alignment.prototypes()
+        z[:, detail], np.array([[0], [0.5], [1]]) * np.asarray(sure[:, detail]), atol=1e-5
     )
 
 

@@ -19,6 +19,8 @@ from ciir.space.storage import read_manifest
 from ciir.training.assembly import fit_base
 from ciir.training.checkpoints import digest
 from ciir.training.loop import Trainer
+from ciir.training.receiver import receiver_job
+from ciir.training.shared_receiver import shared_receiver_job
 
 
 class Watching(Trainer):
@@ -66,7 +68,7 @@ def test_frozen_weights_are_bit_identical_after_every_later_stage(scrambled):
     for name in ("a", "b"):
         wiring = space.member(name).wiring
         assert digest(wiring.encoder) == trainer.results["unified"][1]
-        assert digest(wiring.receiver) == digest(trainer.results[f"receiver.{name}"][0]["receiver"])
+        assert digest(wiring.receiver) == digest(trainer.results[f"receiver.{name}"][0])
         assert digest(extras.private_decoders[name]) == digest(trainer.results[f"private.{name}"][0].decoder)
 
 
@@ -78,12 +80,22 @@ def test_frozen_weights_are_no_part_of_a_stages_state(scrambled, request):
     assert len(trainer.jobs["unified"].given.decoders) == 2
 
 
-def test_no_label_reaches_a_receiver(scrambled):
-    jobs = [job for name, job in scrambled[0].jobs.items() if name.startswith("receiver.")]
-    assert len(jobs) >= 2
-    for job in jobs:
-        assert set(job.source.arrays) == {"x", "z"}
-        assert all(np.ndim(leaf) == 0 for leaf in jax.tree.leaves(job.given))  # no network, no table
+@pytest.mark.parametrize("name", ["paper", "aligned"])
+def test_no_label_reaches_a_receiver(corpus, aligned, name):
+    """Given the representations, a receiver comes out the same when the labels are gone."""
+    dataset, recipe = corpus.base[0], tiny.recipe(name, steps=25)
+    z, wiring = aligned.write(dataset.train.x, "a", dataset.train.labels), aligned.member("a").wiring
+
+    def trained(dataset):
+        trainer = Trainer()
+        if name == "paper":
+            return trainer.train(receiver_job(trainer, dataset, z, recipe))
+        return trainer.train(
+            shared_receiver_job(trainer, dataset, z, recipe, "", wiring.alignment.style, wiring.router)
+        )
+
+    unlabelled = dataclasses.replace(dataset, train=Split.of(dataset.train.x, np.zeros(len(z))))
+    assert digest(trained(dataset)) == digest(trained(unlabelled))
 
 
 @pytest.mark.parametrize("name", ["paper", "aligned"])

@@ -45,6 +45,7 @@ def recipe(name="paper", steps=100, changes=None):
     cut = {f"{stage}.{key}": value for stage in stages for key, value in small.items()}
     cut |= {
         "dim": 48,
+        "receiver.candidates": 4,
         "alignment.style": 2 * bool(full.alignment.style),
     }
     return full.replace(cut | {"augmented_per_index": min(full.augmented_per_index, 50)} | (changes or {}))

@@ -14,7 +14,7 @@ from ciir.space.address_space import AddressSpace
 from ciir.space.wiring import Adapted
 
 DIVERSITIES = (0.0, 0.25, 0.5, 0.75, 1.0)
-SWEEP_SAMPLES = 500  # for each pair and each diversity
+SWEEP_SAMPLES = 256  # for each pair and each diversity
 INTERVENTION_SAMPLES = 2000
 
 

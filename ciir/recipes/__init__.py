@@ -48,7 +48,7 @@ PAPER = Recipe(
 ALIGNED = PAPER.replace(
     {
         "name": "aligned",
-        "alignment.style": 10,
+        "alignment.style": 6,
         "augmented_per_index": 2000,
         "attached_per_index": 1500,
         **{
@@ -62,14 +62,15 @@ ALIGNED = PAPER.replace(
         "unified.index_weight": 0,
         "attached_latent.steps": 800,
         "attached_latent.index_weight": 0,
-        "receiver.steps": 2500,
+        "receiver.steps": 3000,
+        "receiver.similarity_weight": 0.5,
         "receiver.learning_rate": 3e-3,
-        "receiver.perceptual_weight": 0.08,
+        "receiver.perceptual_weight": 0.1,
         "router.steps": 2000,
-        "attached_router.steps": 8000,
+        "attached_router.steps": 12000,
         "attached_router.blocks": 2,
         "attached_router.channels": (32, 48, 64),
-        "attached_router.weight_decay": 0.1,
+        "attached_router.weight_decay": 0.15,
     }
 )
 
@@ -86,11 +87,11 @@ def get_recipe(recipe: str | Recipe) -> Recipe:
 
 def for_demo(recipe: Recipe) -> Recipe:
     """The same recipe, with networks and schedules cut to the size of the demo's datasets."""
-    changes: dict[str, object] = {}
+    changes: dict[str, object] = {"augmented_per_index": min(recipe.augmented_per_index, 300)}
     for name, stage in vars(recipe).items():
         if isinstance(stage, Stage):
             changes |= {
-                f"{name}.steps": min(stage.steps, 400),
+                f"{name}.steps": min(stage.steps, 300),
                 f"{name}.channels": (16, 32),
                 f"{name}.blocks": 0,
                 f"{name}.hidden": 128,

@@ -75,8 +75,8 @@ class UnifiedStage(IndexedStage):
 class ReceiverStage(Stage):
     """The fields below apply only with alignment."""
 
-    candidates: int = _positive(20)  # samples that an output of a random style may choose its target from
-    reach: float = 1.4  # how far out along the style they are sought
+    candidates: int = _positive(40)  # samples that an output of a random style may choose its target from
+    reach: float = 1.7  # how far out along the style they are sought
     perceptual_weight: float = 0.0  # of its distance from that target, in a critic's features
     grain: float = 0.05  # noise on what the critic sees
 
