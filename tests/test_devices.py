@@ -26,7 +26,8 @@ assert jax.device_count() == 2
 folder = RunFolder(Path(sys.argv[1]))
 with folder.claimed({"corpus": "tiny", "seed": 0}):
     for _ in range(2):  # the second time, from the checkpoints that only the primary process has
-        space = fit_base(Trainer(0, folder.checkpoints(None, 0)), tiny.corpus().base, tiny.recipe(steps=25)).space
+        trainer = Trainer(0, folder.checkpoints(None, 0))
+        space = fit_base(trainer, tiny.corpus().base, tiny.recipe(steps=25)).space
     space.save(folder.path / "space")
 """
 

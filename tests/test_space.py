@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
@@ -111,4 +112,22 @@ def test_a_truncated_space_is_refused(aligned_run, tmp_path, pattern):
     (path,) = tmp_path.glob(pattern)
     path.write_bytes(path.read_bytes()[:-50])
     with pytest.raises(ciir.CiirError, match="damaged"):
+        ciir.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["format-1-paper", "format-1-aligned"])
+def test_a_stored_space_still_opens_and_gives_the_same_outputs(name):
+    folder = Path(__file__).parent / "stored" / name
+    space, stored = ciir.load(folder), np.load(folder / "outputs.npz")
+    for source, target in ("ab", "ac", "ca"):
+        result = space.translate(stored[source], source, target)
+        np.testing.assert_allclose(result.outputs, stored[source + target], atol=1e-3)
+
+
+def test_a_datasets_name_in_a_manifest_cannot_steer_a_path(aligned_run, tmp_path):
+    shutil.copytree(aligned_run / "space", tmp_path, dirs_exist_ok=True)
+    manifest = read_manifest(tmp_path)
+    manifest["datasets"][0]["name"] = "../a"
+    (tmp_path / "space.json").write_text(json.dumps(manifest))
+    with pytest.raises(ciir.CiirError, match="cannot be named"):
         ciir.load(tmp_path)

@@ -39,12 +39,7 @@ class Dataset:
     superclasses: tuple[int, ...] = ()  # of each class, where they form a hierarchy
 
     def __post_init__(self) -> None:
-        # The name becomes part of file names.
-        if not re.fullmatch(r"\w[\w -]{0,63}", self.name) or self.name == MEAN:
-            raise CiirError(
-                f"A dataset cannot be named {self.name!r}: use up to 64 letters, digits, spaces, _ and -, "
-                "and not 'mean', which tables use for the average."
-            )
+        check_name(self.name)
         if min(self.modality.shape[:2]) < SSIM_WINDOW:
             raise CiirError(f"Samples of {self.name} must be at least {SSIM_WINDOW} pixels a side.")
 
@@ -107,6 +102,15 @@ class Corpus:
     def for_tuning(self) -> Corpus:
         base, attached = (tuple(d.for_tuning() for d in group) for group in (self.base, self.attached))
         return Corpus(self.name, base, attached, self.coded.for_tuning())
+
+
+def check_name(name: str) -> None:
+    """A dataset's name becomes part of file names."""
+    if not re.fullmatch(r"\w[\w -]{0,63}", name) or name == MEAN:
+        raise CiirError(
+            f"A dataset cannot be named {name!r}: use up to 64 letters, digits, spaces, _ and -, "
+            "and not 'mean', which tables use for the average."
+        )
 
 
 def _class_indices(labels: Any, count: int, name: str) -> tuple[tuple[str, ...], np.ndarray]:

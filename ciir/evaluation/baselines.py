@@ -12,11 +12,11 @@ from ciir.evaluation.subject import Subject
 from ciir.metrics import class_means
 from ciir.nn.batched import Batched
 from ciir.results import Finding, Grid
-from ciir.training.assembly import encode
+from ciir.training.members import encode
 
 
 def against_prototypes(subject: Subject, private_decoder: Any) -> Iterator[Finding]:
-    """The encoder's own outputs and their means, through the frozen private decoder, which is told the index."""
+    """The encoder's own outputs and their means, through the private decoder, which is told the index."""
     decode = Batched(_decoded, (private_decoder, Partial(subject.dataset.modality.finish)))
     labels, train, encoder = subject.labels, subject.dataset.train, subject.member.wiring.encoder
     prototypes = class_means(

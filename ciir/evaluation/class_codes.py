@@ -49,7 +49,7 @@ def spelling(subject: Subject, coded: Dataset, bank: Member, seed: int) -> Itera
 
 
 def expansion(subjects: Sequence[Subject], coded: Dataset, encoder: Any, addresses: int) -> Iterator[Finding]:
-    """The encoder is told the class, so the diversity within a class says whether it uses the image at all."""
+    """The encoder is told the class, so the diversity within a class says whether it uses the image."""
     test = coded.test.first_per_class(EXPANDED_SAMPLES // len(coded.classes))
     words = codes.arithmetic_code(len(coded.classes), addresses)[test.labels]
     z = Batched(_expanded, encoder)(test.x, test.labels)

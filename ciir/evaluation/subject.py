@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from jax.tree_util import Partial
 
 from ciir import metrics
 from ciir.data.arrays import to_unit
@@ -103,5 +102,5 @@ class Subject:
         return self._compared(self.class_means[self.labels])
 
     def _compared(self, outputs: np.ndarray) -> tuple[float, float]:
-        similarity = Batched(Partial.__call__, Partial(self.dataset.modality.similarity))(outputs, self.x)
+        similarity = Batched.of(self.dataset.modality.similarity)(outputs, self.x)
         return float(similarity.mean()), float(np.abs(outputs - self.x).mean())

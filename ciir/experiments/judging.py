@@ -31,7 +31,7 @@ def evaluate(
 ) -> list[Row]:
     """The tables that need only the saved space, with a report in `out` if that is given.
 
-    In a run's folder, its splits, seed and judges are used. Otherwise, or for another seed, judges are trained.
+    A run's own splits, seed and judges are used. For a bare space or another seed, judges are trained.
     """
     space, run = load(folder, modules), RunFolder(storage.find(Path(folder)).resolve().parent)
     saved = run.settings()

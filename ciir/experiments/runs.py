@@ -120,12 +120,12 @@ def corpus_named(name: str, data: Folder | Corpus, recipe: Recipe) -> Corpus:
 def _over_seeds(
     folder: RunFolder, settings: dict[str, Any], run_seed: Callable[[RunFolder, int], Report]
 ) -> Report:
-    """A run for each seed in a subfolder. Above them: mean figures, and the first seed's space and pictures."""
+    """A run for each seed, in a subfolder. Above them: the means, and the first's space and pictures."""
     seeds = range(settings["seed"], settings["seed"] + settings["seeds"])
     with folder.claimed(settings):
         first, *others = (run_seed(RunFolder(folder.path / f"seed-{seed}"), seed) for seed in seeds)
         exhibits = [finding for finding in first.findings if not isinstance(finding, Row)]
-        notice = f"Figures are the mean ± standard deviation of {len(seeds)} seeds. Pictures are seed {seeds[0]}'s."
+        notice = f"Figures are the mean ± standard deviation of {len(seeds)} seeds. Pictures are the first's."
         report = first._replace(
             findings=[*mean_over_seeds([report.rows for report in (first, *others)]), *exhibits],
             notices=[*first.notices, notice],

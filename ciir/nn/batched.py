@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.tree_util import Partial
 
 
 class Batched:
@@ -21,6 +22,11 @@ class Batched:
         self._leaves = jax.device_put(leaves)
         self._program = _program(function, structure)
         self._batch_size = 128 if jax.default_backend() == "cpu" else 1024
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Batched":
+        """For a function of the arrays alone."""
+        return cls(Partial.__call__, Partial(function))
 
     def __call__(self, *arrays: np.ndarray) -> Any:
         count = len(arrays[0])

@@ -62,7 +62,7 @@ SECTIONS = {
 }
 
 NOTICES = {
-    "demo": "This is demo data: small built-in sets, mostly generated. Its figures say nothing about the paper.",
-    "public": "Our definitions and judges are not the authors', so a comparison with the paper is indicative.",
-    "tuning": "A tuning run: validation data stands in for the test split, and the judges learned from train.",
+    "demo": "This is demo data: small built-in sets, mostly generated. It says nothing about the paper.",
+    "public": "Our definitions and judges are not the authors', so comparing with the paper is indicative.",
+    "tuning": "A tuning run: validation stands in for the test split, and the judges learned from train.",
 }

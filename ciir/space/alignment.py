@@ -117,7 +117,7 @@ class Alignment(NamedTuple):
 
 
 def anchors(addresses: int) -> np.ndarray:
-    """Orthogonal while there is room, and then in random directions. An anchor depends on its address alone."""
+    """Orthogonal while there is room, then in random directions. Each depends on its address alone."""
     directions = np.vstack([np.eye(ANCHOR), np.random.default_rng(0).standard_normal((addresses, ANCHOR))])[
         :addresses
     ]
@@ -125,7 +125,7 @@ def anchors(addresses: int) -> np.ndarray:
 
 
 def _by_variance_explained(centred: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Directions of unit variance among latents, ordered by the deviation that they explain in the samples."""
+    """The latents' directions, at unit variance, in order of the deviation that they explain in `x`."""
     whitening = _whitening(centred)
     explained = (centred @ whitening / len(x)).astype(np.float32).T @ x.astype(np.float32)
     variances, rotation = np.linalg.eigh((explained @ explained.T).astype(np.float64))

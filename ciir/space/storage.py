@@ -13,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 from flax import nnx
 
+from ciir.data.dataset import check_name
 from ciir.data.modality import modality_from_json, modality_to_json
 from ciir.errors import CiirError
 from ciir.files import write_atomically, write_json
@@ -130,6 +131,7 @@ def _member(fields: dict[str, Any], parts: dict[str, Any]) -> Member:
             return parts[stored]
         return _RECORDS[stored["type"]](**{role: restore(stored[role]) for role in stored if role != "type"})
 
+    check_name(fields["name"])
     weights = {role: restore(fields[role]) for role in _WEIGHTS}
     return Member(fields["name"], modality_from_json(fields["modality"]), tuple(fields["classes"]), **weights)
 

@@ -13,7 +13,7 @@ from ciir.recipes import Stage
 
 
 class Reconstruction(NamedTuple):
-    """A modality's measures, as a pytree. Called on a decoder's raw outputs and their targets, it is the loss."""
+    """A modality's measures, as a pytree. Called on raw outputs and their targets, it is the loss."""
 
     error: Callable[..., Array]
     finish: Callable[..., Array]

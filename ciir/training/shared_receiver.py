@@ -13,7 +13,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.tree_util import Partial
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
@@ -38,7 +37,7 @@ class Pool:
     x: Any
     outlines: Any
     shared: Any  # the anchor and style of each
-    features: Any  # the critic's, at unit variance
+    features: Any  # the critic's
     critic: Any
     feature_scale: Any
     error: Reconstruction
@@ -63,9 +62,8 @@ def shared_receiver_loss(receiver: Receiver, batch: Batch, pool: Pool, key: PRNG
     loss = pool.error(raw, jnp.concatenate([batch["x"][:own], take_rows(pool.x, rows)]))
     if pool.critic is not None:
         # Under grain, neither a faint outline nor a pattern that only this critic sees will do.
-        _, features = pool.critic(
-            outputs + pool.grain * jax.random.normal(grain_key, (1, *outputs.shape[1:]))
-        )
+        grain = pool.grain * jax.random.normal(grain_key, (1, *outputs.shape[1:]))
+        _, features = pool.critic(outputs + grain)
         loss += pool.perceptual_weight * squared_error(features, pool.features[rows]) / pool.feature_scale
     return loss
 
@@ -75,24 +73,23 @@ def shared_receiver_job(
 ) -> Job:
     job, stage = receiver_job(trainer, dataset, z, recipe, after), recipe.receiver
     candidates = min(stage.candidates, len(z))
-    rows = np.random.default_rng(trainer.seed).permutation(len(z))[
-        : min(POOL, len(z)) // candidates * candidates
-    ]
+    size = min(POOL, len(z)) // candidates * candidates
+    rows = np.random.default_rng(trainer.seed).permutation(len(z))[:size]
     x = dataset.train.x[rows]
     features = None if critic is None else Batched(_features, critic)(x)
-    scale = None if features is None else features.var(axis=0).mean() + np.float32(1e-9)
-    weights = stage.perceptual_weight, stage.grain, stage.reach
     pool = Pool(
-        x,
-        Batched(Partial.__call__, Partial(_outlines))(x),
-        z[rows, : style.stop],
-        features,
-        critic,
-        scale,
-        job.given,
-        *weights,
-        style.start,
-        candidates,
+        x=x,
+        outlines=Batched.of(_outlines)(x),
+        shared=z[rows, : style.stop],
+        features=features,
+        critic=critic,
+        feature_scale=None if features is None else features.var(axis=0).mean() + np.float32(1e-9),
+        error=job.given,
+        perceptual_weight=stage.perceptual_weight,
+        grain=stage.grain,
+        reach=stage.reach,
+        style_start=style.start,
+        candidates=candidates,
     )
     return dataclasses.replace(job, loss=shared_receiver_loss, given=pool)
 
@@ -100,10 +97,8 @@ def shared_receiver_job(
 def _near(queries: Float[Array, "n d"], points: Float[Array, "m d"], count: int) -> Int[Array, "n count"]:
     """The nearest point in each of `count` equal parts: much like the nearest `count`, without a sort."""
     distances = jnp.sum(points**2, axis=1)[None] - 2 * queries @ points.T
-    return (
-        distances.reshape(len(queries), count, -1).argmin(axis=2)
-        + (jnp.arange(count) * (len(points) // count))[None]
-    )
+    nearest = distances.reshape(len(queries), count, -1).argmin(axis=2)
+    return nearest + (jnp.arange(count) * (len(points) // count))[None]
 
 
 def _most_alike(outlines: Float[Array, "n d"], pool: Pool, rows: Int[Array, "n count"]) -> Int[Array, " n"]:
