@@ -13,7 +13,8 @@ from workloads import Timing
 
 from ciir import runtime
 
-PARTS = ("training", "inference", "demo", "paper", "aligned", "scale")
+# Whole processes come first: a child's peak memory is never reported below its parent's.
+PARTS = ("demo", "paper", "aligned", "scale", "inference", "training")
 
 
 def measure(part: str, data: str | None, runs: Path) -> Iterator[Timing]:
@@ -47,7 +48,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"CIIR_CACHE": scratch, "TORCHINDUCTOR_CACHE_DIR": scratch}
         runtime.configure()
-        for part in options.only:
+        for part in sorted(options.only, key=PARTS.index):
             timings = []
             for timing in measure(part, options.data, options.keep or Path(scratch)):
                 print(

@@ -28,11 +28,10 @@ def hierarchical_code(superclasses: Sequence[int], addresses: int) -> Code:
     return np.hstack([_digits(groups, addresses), _digits(ranks, addresses)])
 
 
-def both_codes(superclasses: Sequence[int], addresses: int) -> dict[str, Code]:
-    return {
-        "arithmetic": arithmetic_code(len(superclasses), addresses),
-        "hierarchical": hierarchical_code(superclasses, addresses),
-    }
+def codes_for(classes: int, superclasses: Sequence[int], addresses: int) -> dict[str, Code]:
+    """The arithmetic code and, where the classes form a hierarchy, the hierarchical one."""
+    hierarchical = {"hierarchical": hierarchical_code(superclasses, addresses)} if superclasses else {}
+    return {"arithmetic": arithmetic_code(classes, addresses)} | hierarchical
 
 
 def decode(code: Code, words: Int[np.ndarray, "n positions"]) -> Int[np.ndarray, " n"]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import uuid
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 def write_atomically(path: Path, content: bytes | str, durable: bool = True) -> None:
     """Replace `path` with `content`, or leave it as it was. A `durable` file also survives a power cut."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -70,16 +70,22 @@ def class_deviations(
 
 def within_class_variance(x: Float[np.ndarray, "n ..."], labels: Labels) -> float:
     """The variance within each class, averaged over dimensions and then over classes."""
-    groups = (x[labels == k] for k in np.unique(labels))
-    # Subtracting one member makes the variance of identical outputs exactly zero.
-    return float(np.mean([(group - group[0]).var(axis=0).mean() for group in groups]))
+    variances = []
+    for k in np.unique(labels):
+        group = x[labels == k]
+        group -= group[0].copy()  # so that the variance of identical outputs is exactly zero
+        group -= group.mean(axis=0)
+        variances.append(np.square(group, out=group).mean())
+    return float(np.mean(variances))
 
 
-def nearest_distance(x: Float[np.ndarray, "n ..."], others: Float[np.ndarray, "m ..."]) -> float:
-    """The root-mean-square difference between a sample and the nearest of `others`, averaged over `x`."""
+def nearest_distances(
+    x: Float[np.ndarray, "n ..."], others: Float[np.ndarray, "m ..."]
+) -> Float[np.ndarray, " n"]:
+    """The root-mean-square difference between each sample and the nearest of `others`."""
     x, others = x.reshape(len(x), -1), others.reshape(len(others), -1)
     nearest = others[np.argmin(np.einsum("md,md->m", others, others)[None] / 2 - x @ others.T, axis=1)]
-    return float(np.mean(np.sqrt(np.mean((x - nearest) ** 2, axis=1))))
+    return np.sqrt(np.mean((x - nearest) ** 2, axis=1))
 
 
 def frechet_distance(a: Float[np.ndarray, "n d"], b: Float[np.ndarray, "m d"]) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 import jax
 
 from ciir import __version__
+from ciir.errors import CiirError
 from ciir.files import cache_folder
 
 _LIBRARIES = ("jax", "jaxlib", "flax", "optax", "numpy", "librosa")
@@ -26,9 +27,15 @@ def configure() -> None:
 def join_hosts() -> None:
     """Join the other processes of a job: a cluster that JAX knows, or the one that the environment names."""
     rank, count = (os.environ.get(name) for name in ("CIIR_PROCESS_ID", "CIIR_NUM_PROCESSES"))
-    jax.distributed.initialize(
-        num_processes=int(count) if count else None, process_id=int(rank) if rank else None
-    )
+    try:
+        jax.distributed.initialize(
+            num_processes=int(count) if count else None, process_id=int(rank) if rank else None
+        )
+    except ValueError as error:
+        raise CiirError(
+            f"Cannot join a job ({error}). Outside a cluster that JAX knows, set JAX_COORDINATOR_ADDRESS, "
+            "CIIR_NUM_PROCESSES and CIIR_PROCESS_ID."
+        ) from error
 
 
 def is_primary() -> bool:

@@ -23,14 +23,15 @@ SHORTER = {
 }
 VARIANTS = {
     "all of it": {},
-    "no alignment": {"alignment.style": 0},
-    "no private detail": {"alignment.style": 96},
-    "no doubt": {"alignment.doubt": 0},
-    "no choice of target": {"receiver.candidates": 1},
-    "no perceptual loss": {"receiver.perceptual_weight": 0},
+    "paper's coordinates and adapters": {"alignment.style": 0},
+    "all 96 dimensions shared": {"alignment.style": 96},
+    "no fading of doubtful detail": {"alignment.doubt": 0},
+    "nearest sample as the target": {"receiver.candidates": 1},
+    "no reach": {"receiver.reach": 1},
     "no SSIM loss": {f"{stage}.similarity_weight": 0 for stage in DRAWING_STAGES},
     "no shortcuts": {f"{stage}.shortcut": 0 for stage in DRAWING_STAGES},
     "no augmented copies": {"augmented_per_index": 0},
+    "paper's cross and index losses": {"unified.cross_targets": 2, "unified.index_weight": 0.05},
 }
 
 

@@ -32,7 +32,7 @@ def features(model: torch.nn.Module, x: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("spaces", nargs="+")
+    parser.add_argument("spaces", nargs="+", type=Path)
     parser.add_argument("--data", help="the public sets' folder")
     parser.add_argument("--json", type=Path, help="a file to write the figures to")
     options = parser.parse_args()
@@ -40,16 +40,13 @@ def main() -> None:
     model = model.eval().to(memory_format=torch.channels_last)
     mnist, svhn = (ciir.load_dataset(name, options.data) for name in ("mnist", "svhn"))
     rng = np.random.default_rng(0)
-    digits, test, train = (s[rng.permutation(len(s))[:SAMPLES]] for s in (mnist.test, svhn.test, svhn.train))
+    digits, shuffled = mnist.test[rng.permutation(len(mnist.test))[:SAMPLES]], rng.permutation(len(svhn.test))
+    real, other = (features(model, svhn.test.x[rows]) for rows in shuffled[: 2 * SAMPLES].reshape(2, -1))
 
     means = class_means(to_unit(svhn.train.x), svhn.train.labels, len(svhn.classes))
-    sets = {
-        "real training images": features(model, train.x),
-        "class means": features(model, means)[digits.labels],
-    }
-    for space in map(ciir.load, options.spaces):
-        sets[space.recipe] = features(model, space.translate(digits.x, "mnist", "svhn").outputs)
-    real = features(model, test.x)
+    sets = {"other test images": other, "class means": features(model, means)[digits.labels]}
+    for folder in options.spaces:
+        sets[folder.name] = features(model, ciir.load(folder).translate(digits.x, "mnist", "svhn").outputs)
     figures = {name: round(frechet_distance(each, real), 2) for name, each in sets.items()}
     print(
         f"FID against {SAMPLES:,} real test images:", *(f"  {k}: {v}" for k, v in figures.items()), sep="\n"

@@ -130,7 +130,7 @@ def ablation() -> tables.Table:
 def inception() -> tables.Table:
     figures = json.loads((RESULTS / "inception_fid.json").read_bytes())
     cells = [
-        [name, f"{fid:.1f}", f"{fid / figures['real training images']:.1f}×"] for name, fid in figures.items()
+        [name, f"{fid:.1f}", f"{fid / figures['other test images']:.1f}×"] for name, fid in figures.items()
     ]
     return tables.Table("", ("Against 2,000 real test images", "FID", "Against real"), cells, 1)
 
@@ -189,6 +189,8 @@ def main() -> None:
     options = vars(parser.parse_args())
     data = options.pop("data")
     for name, run in options.items():
+        if run and name != "ablation" and json.loads((run / "settings.json").read_bytes())["tuning"]:
+            parser.error(f"{run} is a tuning run, and the tables are of the test split.")
         if run:
             shutil.copy(
                 run / ("ablation.json" if name == "ablation" else "results.json"), RESULTS / f"{name}.json"

@@ -10,7 +10,6 @@ from safetensors.numpy import load_file
 
 import ciir
 from ciir.data.splits import Split
-from ciir.evaluation import protocols
 from ciir.evaluation.judges import train_judges
 from ciir.experiments.folder import RunFolder
 from ciir.experiments.pipeline import train_space
@@ -90,9 +89,7 @@ def test_no_label_reaches_a_receiver(corpus, aligned, name):
         trainer = Trainer()
         if name == "paper":
             return trainer.train(receiver_job(trainer, dataset, z, recipe))
-        return trainer.train(
-            shared_receiver_job(trainer, dataset, z, recipe, "", wiring.alignment.style, wiring.router)
-        )
+        return trainer.train(shared_receiver_job(trainer, dataset, z, recipe, "", wiring.alignment.style))
 
     unlabelled = dataclasses.replace(dataset, train=Split.of(dataset.train.x, np.zeros(len(z))))
     assert digest(trained(dataset)) == digest(trained(unlabelled))
@@ -106,9 +103,10 @@ def test_an_untrained_space_scores_at_chance(corpus, name, paper_run, tmp_path):
     for seed in range(4):
         space = fit_base(Trainer(seed), corpus.base, tiny.recipe(name, steps=0)).space
         for dataset in corpus.base:
-            outputs = space.translate(dataset.test.x, dataset.name, dataset.name).outputs
-            scores.append(np.mean(judges[dataset.name](outputs).address == dataset.test.labels))
-    assert np.mean(scores) == pytest.approx(1 / tiny.CLASSES, abs=0.13)
+            x, labels = dataset.test.x, dataset.test.labels
+            outputs = (space.realize(space.write(x, dataset.name, k), dataset.name) for k in (labels, None))
+            scores.append([np.mean(judges[dataset.name](each).address == labels) for each in outputs])
+    assert np.mean(scores, axis=0) == pytest.approx(1 / tiny.CLASSES, abs=0.13)
 
 
 def test_a_trained_space_scores_and_its_controls_do_not(run):
@@ -122,16 +120,16 @@ def test_a_trained_space_scores_and_its_controls_do_not(run):
     assert means["private_decoders", "diversity retention", "own prototypes"].value == 0
 
 
-def test_a_transfer_is_blind_to_the_test_labels(aligned, corpus, aligned_run, tmp_path):
+def test_a_transfer_is_blind_to_the_test_labels(run, corpus):
+    """With every label wrong, whatever used them would still look right."""
+
     def relabelled(dataset):
         test = dataclasses.replace(dataset.test, labels=(dataset.test.labels + 1) % tiny.CLASSES)
         return dataclasses.replace(dataset, test=test)
 
-    wrong = dataclasses.replace(corpus, base=tuple(map(relabelled, corpus.base)), attached=())
-    judges = train_judges(
-        Trainer(0, RunFolder(tmp_path).checkpoints(aligned_run, 0)), wrong.base, tiny.recipe()
-    )
-    findings = protocols.evaluate(aligned, wrong, judges, protocols.Extras(), 0)
-    transfers = [f.value for f in findings if getattr(f, "key", ())[:2] == ("transfer", "end-to-end")]
-    assert len(transfers) == 3
-    assert max(transfers) < 10
+    base, attached = (tuple(map(relabelled, group)) for group in (corpus.base, corpus.attached))
+    rows = ciir.evaluate(run, data=ciir.Corpus("tiny", base, attached, corpus.coded))
+    right = {row.key: row.value for row in read_rows(run / "results.json")}
+    transfers = [row for row in rows if row.key[:2] == ("transfer", "end-to-end") and "c" in row.key]
+    assert len(transfers) == 4
+    assert all(row.value < 15 and right[row.key] > 50 for row in transfers)

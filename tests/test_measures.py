@@ -47,8 +47,8 @@ def test_variance_within_classes_ignores_differences_between_them():
 
 def test_nearest_distance_exposes_copies():
     train = np.random.default_rng(0).random((50, 4, 4, 1), np.float32)
-    assert metrics.nearest_distance(train[:9], train) == 0
-    assert metrics.nearest_distance(train[:9] + 0.01, train) == pytest.approx(0.01, rel=1e-3)
+    assert metrics.nearest_distances(train[:9], train).max() == 0
+    assert metrics.nearest_distances(train[:9] + 0.01, train) == pytest.approx(0.01, rel=1e-3)
 
 
 def test_cross_entropy_under_jit_and_vmap():
@@ -60,7 +60,7 @@ def test_cross_entropy_under_jit_and_vmap():
 
 
 def test_cifar_100_codes_are_exact():
-    both = codes.both_codes(SUPERCLASSES, 10)
+    both = codes.codes_for(100, SUPERCLASSES, 10)
     assert both["arithmetic"][52].tolist() == [5, 2]
     assert both["hierarchical"][52].tolist() == [1, 7, 1]  # oak_tree, the second of the trees
     assert [(codes.round_trip_recovery(code), codes.collisions(code)) for code in both.values()] == [
@@ -70,8 +70,12 @@ def test_cifar_100_codes_are_exact():
     assert codes.prefix_consistency(both["arithmetic"], SUPERCLASSES, 1) == 0
 
 
+def test_classes_without_a_hierarchy_have_one_code():
+    assert codes.codes_for(30, (), 4).keys() == {"arithmetic"}
+
+
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=60), st.integers(2, 12))
 def test_any_code_decodes_to_its_class(superclasses, addresses):
-    for code in codes.both_codes(superclasses, addresses).values():
+    for code in codes.codes_for(len(superclasses), superclasses, addresses).values():
         assert code.max() < addresses
         assert codes.decode(code, code).tolist() == list(range(len(superclasses)))

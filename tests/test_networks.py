@@ -39,7 +39,7 @@ def test_any_number_of_samples_runs_in_two_programs():
         return weight * x
 
     batched = Batched(scaled, np.float32(2))
-    for count in (0, 1, 2, 127, 128, 129, 1000):
+    for count in (0, 1, 2, 31, 32, 33, 1000):
         x = np.arange(count, dtype=np.float32)
         np.testing.assert_array_equal(batched(x), 2 * x)
     assert len(traced) == 2

@@ -11,10 +11,12 @@ from flax import nnx
 
 import ciir
 from ciir.evaluation import paper
+from ciir.experiments import runs
 from ciir.experiments.runs import mean_over_seeds
 from ciir.nn.dense import Dense
 from ciir.results import Row, read_rows
 from ciir.space.storage import read_manifest
+from ciir.training import classifier
 
 
 def trained_stages(folder):
@@ -60,16 +62,30 @@ def test_a_killed_run_resumes_to_the_same_figures_and_bars_a_second_process(
     assert "private.a: reused" in (tmp_path / "log.txt").read_text()
 
 
-def test_a_finished_run_is_never_overwritten(paper_run, corpus):
+def test_a_finished_run_is_never_overwritten(paper_run, corpus, monkeypatch):
     before = (paper_run / "results.json").read_bytes(), read_manifest(paper_run)
     with pytest.raises(ciir.CiirError, match=r"other settings \(router.steps 100 → 50\)"):
         ciir.reproduce(paper_run, tiny.recipe(changes={"router.steps": 50}), data=corpus)
     other_data = ciir.Corpus(
         "tiny", (tiny.dataset("a", per_class=50), corpus.base[1]), corpus.attached, corpus.coded
     )
-    with pytest.raises(ciir.CiirError, match=r"finished run, and its stage .* its data"):
+    with pytest.raises(ciir.CiirError, match=r"other settings \(data "):
         ciir.reproduce(paper_run, tiny.recipe(), data=other_data)
+    with monkeypatch.context() as patch, pytest.raises(ciir.CiirError, match=r"its stage .* its code"):  # noqa: PT012
+        patch.setattr(classifier, "cross_entropy", lambda logits, *_: jnp.mean(logits**2))
+        ciir.reproduce(paper_run, tiny.recipe(), data=corpus)
+    with pytest.raises(ciir.CiirError, match="another kind of run"):
+        ciir.evaluate(paper_run, data=corpus, out=paper_run)
     assert before == ((paper_run / "results.json").read_bytes(), read_manifest(paper_run))
+
+
+def test_a_rerun_reads_the_earlier_runs_data_folder(corpus, tmp_path, monkeypatch):
+    folders = []
+    monkeypatch.setattr(runs, "public_corpus", lambda data, _: folders.append(str(data)) or corpus)
+    monkeypatch.setattr(runs, "train_and_evaluate", lambda *_: [])
+    ciir.reproduce(tmp_path / "first", data=tmp_path / "data")
+    ciir.rerun(tmp_path / "first", tmp_path / "second", {})
+    assert folders == [str(tmp_path / "data")] * 2
 
 
 def test_a_folder_of_other_files_is_refused(corpus, tmp_path):

@@ -41,14 +41,14 @@ def codes(
     as_json: AsJson = False,
 ) -> None:
     """List the address codes of CIFAR-100's classes."""
-    from ciir.codes import both_codes
+    from ciir.codes import codes_for
     from ciir.data.public.cifar100_classes import CLASSES, HIERARCHY, SUPERCLASSES
     from ciir.report import tables
 
     indices = {key: index for index, name in enumerate(CLASSES) for key in (name, str(index))}
     if strangers := [name for name in classes or () if name not in indices]:
         raise unknown("CIFAR-100 class", strangers[0], indices, list_all=False)
-    both = both_codes(SUPERCLASSES, addresses=10)
+    both = codes_for(len(CLASSES), SUPERCLASSES, addresses=10)
     records = [
         {"class": k, "name": CLASSES[k], "superclass": list(HIERARCHY)[SUPERCLASSES[k]]}
         | {kind: code[k].tolist() for kind, code in both.items()}
@@ -89,6 +89,4 @@ def _describe_space(folder: Path) -> None:
     for dataset in manifest["datasets"]:
         settings = {name: value for name, value in dataset["modality"].items() if name != "augmentation"}
         print(f"\n{dataset['name']}: {', '.join(f'{name} {value}' for name, value in settings.items())}")
-        print(
-            *(f"  {address:>3}  {name}" for address, name in enumerate(dataset["classes"]) if name), sep="\n"
-        )
+        print(*(f"  {address:>3}  {name}" for address, name in enumerate(dataset["classes"])), sep="\n")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -83,5 +83,4 @@ def _print_all(records: Iterator[dict[str, Any] | CiirError], as_json: bool) -> 
 def _sentence(record: dict[str, Any]) -> str:
     line = "{file}: address {address} ({class}), confidence {confidence:.2f}".format(**record)
     line += "" if record["familiar"] else ", UNFAMILIAR"
-    outputs: Sequence[str] | None = record.get("outputs")
-    return line if outputs is None else f"{line} → {', '.join(outputs) or 'the target has no such address'}"
+    return f"{line} → {', '.join(record['outputs'])}" if "outputs" in record else line

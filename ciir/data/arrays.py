@@ -18,7 +18,7 @@ def as_grids(
     except ValueError as error:
         raise CiirError("Samples must all have one shape.") from error
     if x.dtype.kind not in "uifb":
-        raise CiirError(f"Samples must be numbers or a list of file paths, not {x.dtype}.")
+        raise CiirError(f"Samples must be numbers, not {x.dtype}. File paths need a modality to read them.")
     if shape is not None and x.shape == (0,):
         return np.zeros((0, *shape), np.uint8)
     given = x.shape

@@ -81,6 +81,10 @@ class Dataset:
         """The fields of a network's blueprint that the dataset decides."""
         return {"shape": self.modality.shape, "addresses": len(self.classes)}
 
+    def limited_to(self, per_class: int) -> Dataset:
+        """The dataset with at most that many training samples of each class."""
+        return dataclasses.replace(self, train=self.train.first_per_class(per_class))
+
     def for_tuning(self) -> Dataset:
         """The dataset without its judge and test splits: train and validation stand in for them."""
         return dataclasses.replace(self, judge=self.train, test=self.validation)

@@ -21,7 +21,7 @@ EXPANDED_SAMPLES = 2000  # at most
 def code_properties(coded: Dataset, addresses: int) -> Iterator[Row]:
     """Floors are those of the dumbest code, which gives every class one word."""
     count, groups = len(coded.classes), coded.superclasses
-    for kind, code in codes.both_codes(groups, addresses).items():
+    for kind, code in codes.codes_for(count, groups, addresses).items():
         dumb = np.zeros_like(code)
         recovery, dumb_recovery = (100 * codes.round_trip_recovery(c) for c in (code, dumb))
         figures = {
@@ -38,7 +38,7 @@ def code_properties(coded: Dataset, addresses: int) -> Iterator[Row]:
 def spelling(subject: Subject, coded: Dataset, bank: Member, seed: int) -> Iterator[Row]:
     """The bank's representations through one receiver. With prototypes, it rests on one output an address."""
     prototypes_seen = subject.read(bank.prototypes)
-    for kind, code in codes.both_codes(coded.superclasses, len(bank.prototypes)).items():
+    for kind, code in codes.codes_for(len(coded.classes), coded.superclasses, len(bank.prototypes)).items():
         figures = _spelled(subject, prototypes_seen[code], code)
         yield from rows("spelling", coded.name, subject.name, f"{kind}, prototypes", figures)
         words = code.repeat(DRAWS_PER_CLASS, axis=0)

@@ -24,22 +24,26 @@ MAPPED_SAMPLES = 300  # of each dataset
 
 @dataclass(frozen=True)
 class Extras:
-    """What a run trains besides its space. Tables that need a missing one are left out."""
+    """What a run has besides its space. Tables that need a missing one are left out."""
 
     private_decoders: Mapping[str, Any] = field(default_factory=dict)
     fixed_vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
     expansion: Any = None
+    drawn_from: Mapping[str, np.ndarray] = field(default_factory=dict)  # where that is not the train split
 
 
 def evaluate(
     space: AddressSpace, corpus: Corpus, judges: Mapping[str, Batched], extras: Extras, seed: int
 ) -> list[Finding]:
     """Every table's rows and exhibits, on the test splits."""
-    subjects = [Subject(d, space.member(d.name), judges[d.name]) for d in corpus.connected]
+    subjects = [
+        Subject(d, space.member(d.name), judges[d.name], extras.drawn_from.get(d.name, d.train.x))
+        for d in corpus.connected
+    ]
     base, attached = subjects[: len(corpus.base)], subjects[len(corpus.base) :]
     pairs, bank, coded = list(itertools.permutations(subjects, 2)), base[0], corpus.coded
     with_bank = [pair for subject in attached for pair in ((bank, subject), (subject, bank))]
-    decoders = extras.private_decoders
+    decoders, vectors, expansion = extras.private_decoders, extras.fixed_vectors, extras.expansion
     # Each entry is a group of protocols, and whether its rows are averaged. Macro means cover the base.
     plan: list[tuple[list[Iterable[Finding]], bool]] = [
         ([realization.real_data(subject) for subject in subjects], False),
@@ -47,10 +51,7 @@ def evaluate(
         ([realization.realization(s, space) for s in attached if s.member.carries_style], False),
         ([substitution.substitution(subject, seed) for subject in base], True),
         ([baselines.against_prototypes(s, decoders[s.name]) for s in base if s.name in decoders], True),
-        (
-            [baselines.against_fixed_vectors(bank, extras.fixed_vectors)] if extras.fixed_vectors else [],
-            False,
-        ),
+        ([baselines.against_fixed_vectors(bank, vectors)] if vectors else [], False),
         ([transfer.transfer(*pair, space, seed) for pair in pairs], True),
         ([transfer.interventions(*pair, space, seed) for pair in with_bank], False),
         ([transfer.attached_side(subject, bank, seed) for subject in attached], False),
@@ -58,12 +59,7 @@ def evaluate(
         ([realization.sampling(subject, seed) for subject in subjects], True),
         ([class_codes.code_properties(coded, space.addresses)], False),
         ([class_codes.spelling(subject, coded, space.bank, seed) for subject in subjects], True),
-        (
-            [class_codes.expansion(base, coded, extras.expansion, space.addresses)]
-            if extras.expansion
-            else [],
-            False,
-        ),
+        ([class_codes.expansion(base, coded, expansion, space.addresses)] if expansion else [], False),
     ]
     with progress_bar("evaluation", sum(len(group) for group, _ in plan)) as advance:
         findings = [finding for group, averaged in plan for finding in _run(group, averaged, advance)]

@@ -1,8 +1,11 @@
 """A dataset under evaluation: its test split, its part of the space and its judge."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from jax.tree_util import Partial
+from jaxtyping import Array
 
 from ciir import metrics
 from ciir.data.arrays import to_unit
@@ -13,22 +16,25 @@ from ciir.nn.batched import Batched
 from ciir.space.member import Member
 
 DISTRIBUTION_SAMPLES = 2000  # at most, on each side of a distance between sets
-NEAREST_SAMPLES = 500
+NEAREST_SAMPLES = 200
 SHOWN_PER_CLASS = 2
 
 
 class Subject:
     """Its methods measure outputs that are meant to be samples of this dataset."""
 
-    def __init__(self, dataset: Dataset, member: Member, judge: Batched):
+    def __init__(self, dataset: Dataset, member: Member, judge: Batched, drawn_from: np.ndarray):
+        """`drawn_from` holds the samples that its receiver learned from, augmented copies included."""
         self.name, self.dataset, self.member, self.judge = dataset.name, dataset, member, judge
         # Shuffled, so that the first rows are a random sample and never a choice of ours.
         test = dataset.test[np.random.default_rng(0).permutation(len(dataset.test))]
         self.x, self.labels = to_unit(test.x), test.labels
         self.real: Verdict = judge(self.x)
         self.judge_accuracy = metrics.accuracy(self.real.address, self.labels)
-        self._train = to_unit(dataset.train.x)
-        self.class_means = metrics.class_means(self._train, dataset.train.labels, len(dataset.classes))
+        self._drawn_from = drawn_from
+        self.class_means = metrics.class_means(
+            to_unit(dataset.train.x), dataset.train.labels, len(dataset.classes)
+        )
         self.shown = np.concatenate(
             [np.flatnonzero(self.labels == k)[:SHOWN_PER_CLASS] for k in np.unique(self.labels)]
         )
@@ -59,10 +65,8 @@ class Subject:
 
     def fidelity(self, outputs: np.ndarray) -> dict[str, Figure]:
         """Outputs against the test samples that they came from. The floor is the class-mean sample's."""
-        (similarity, error), (dumb_similarity, dumb_error) = (
-            self._compared(outputs),
-            self._class_mean_fidelity,
-        )
+        similarity, error = self._compared(outputs)
+        dumb_similarity, dumb_error = self._class_mean_fidelity
         return {
             "SSIM": Figure(similarity, len(outputs), dumb_similarity, 1),
             "L1": Figure(error, len(outputs), dumb_error, 0),
@@ -70,25 +74,26 @@ class Subject:
 
     def realism(self, outputs: np.ndarray, verdict: Verdict) -> dict[str, Figure]:
         """How near the outputs lie to the test split as a whole, and to any single training sample."""
-        class_means, train = self._reference_features
-        n = min(len(outputs), len(self.x), len(train))
-        sets = verdict.features[:n], class_means[self.labels[:n]], train[:n]
-        distance, floor, reference = (metrics.frechet_distance(each, self.real.features[:n]) for each in sets)
-        nearest = metrics.nearest_distance(outputs[:NEAREST_SAMPLES], self._train)
+        n = min(DISTRIBUTION_SAMPLES, len(outputs), len(self.x) // 2)
+        # The last test samples, since the first outputs may be reconstructions of the first.
+        real, class_means = self.real.features[-n:], self.judge(self.class_means).features
+        sets = verdict.features[:n], class_means[self.labels[:n]], self.real.features[:n]
+        distance, floor, reference = (metrics.frechet_distance(features, real) for features in sets)
+        few = outputs[:NEAREST_SAMPLES]
         return {
             "Fréchet distance (judge features)": Figure(distance, n, floor, reference),
             "distance to nearest training sample": Figure(
-                nearest, min(NEAREST_SAMPLES, len(outputs)), 0, self._real_nearest
+                self._nearest(few), len(few), 0, self._real_nearest
             ),
         }
 
-    @cached_property
-    def _reference_features(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.judge(self.class_means).features, self.judge(self._train[:DISTRIBUTION_SAMPLES]).features
+    def _nearest(self, x: np.ndarray) -> float:
+        parts = np.array_split(self._drawn_from, 1 + len(self._drawn_from) // 1000)  # to stay in the cache
+        return float(np.min([metrics.nearest_distances(x, to_unit(part)) for part in parts], axis=0).mean())
 
     @cached_property
     def _real_nearest(self) -> float:
-        return metrics.nearest_distance(self.x[:NEAREST_SAMPLES], self._train)
+        return self._nearest(self.x[:NEAREST_SAMPLES])
 
     @cached_property
     def _real_variances(self) -> tuple[float, float]:
@@ -102,5 +107,9 @@ class Subject:
         return self._compared(self.class_means[self.labels])
 
     def _compared(self, outputs: np.ndarray) -> tuple[float, float]:
-        similarity = Batched.of(self.dataset.modality.similarity)(outputs, self.x)
-        return float(similarity.mean()), float(np.abs(outputs - self.x).mean())
+        similarity, error = Batched(_pairwise, Partial(self.dataset.modality.similarity))(outputs, self.x)
+        return float(similarity.mean()), float(error.mean())
+
+
+def _pairwise(similarity: Callable[[Array, Array], Array], a: Array, b: Array) -> tuple[Array, Array]:
+    return similarity(a, b), abs(a - b).reshape(len(a), -1).mean(axis=1)

@@ -1,6 +1,7 @@
 """Whether a receiver follows the representation that it is given, and nothing else."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,8 @@ def substitution(subject: Subject, seed: int) -> Iterator[Row]:
     yield from report(
         "same input, another address", subject.read(subject.member.write(subject.x, other)), True
     )
-    yield from report("zero vector", subject.read(np.zeros_like(z[:1])).repeat(len(z)), False)
+    one_output = subject.read(np.zeros_like(z[:1]))
+    yield from (replace(row, n=1) for row in report("zero vector", one_output.repeat(len(z)), False))
     yield from report("random vector", subject.read(random_like(z, rng)), False)
 
 

@@ -65,12 +65,9 @@ def interventions(source: Subject, target: Subject, space: AddressSpace, seed: i
     permuted = np.roll(addresses, 1)[np.searchsorted(addresses, labels)]
 
     def prototypes(addresses: np.ndarray) -> np.ndarray:
-        # A write adapter is always given its noise.
-        return (
-            space.bank.prototypes[addresses]
-            if target.member.carries_style
-            else target.member.draw(addresses, seed)
-        )
+        if target.member.carries_style:
+            return space.bank.prototypes[addresses]
+        return target.member.draw(addresses, seed)  # a write adapter is always given its noise
 
     z = prototypes(labels)
     conditions = {
@@ -80,7 +77,8 @@ def interventions(source: Subject, target: Subject, space: AddressSpace, seed: i
         "random vector": (random_like(z, rng), labels),
     }
     for condition, (z, requested) in conditions.items():
-        figures = {"ARA": target.realization(target.read(z), requested)}
+        # Repeats of one representation are no further evidence.
+        figures = {"ARA": target.realization(target.read(z), requested)._replace(n=len(np.unique(z, axis=0)))}
         yield from rows("interventions", source.name, target.name, condition, figures)
 
 

@@ -17,6 +17,7 @@ from ciir.training.checkpoints import Checkpoints
 
 log = logging.getLogger("ciir")
 SETTINGS, RESULTS, STAGES = "settings.json", "results.json", "stages"
+DATA_FOLDER = "data_folder"  # a setting that is only remembered, since the data may move
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,17 @@ class RunFolder:
 
     def check_usable(self, settings: Mapping[str, Any]) -> None:
         """Refuse a folder in which a run with `settings` would overwrite something finished."""
+        if not runtime.is_primary():
+            return
         saved = self.settings()
+        if saved and ("evaluates" in saved) != ("evaluates" in settings):
+            raise CiirError(f"{self.path} holds another kind of run. Choose another --out.")
         if not saved and (self.path.is_file() or any(self.path.glob("[!.]*"))):
             raise CiirError(f"{self.path} is not empty and is no run's folder. Choose another --out.")
         changes = [
-            f"{key} {saved.get(key)} → {value}" for key, value in settings.items() if saved.get(key) != value
+            f"{key} {saved.get(key)} → {value}"
+            for key, value in settings.items()
+            if saved.get(key) != value and key != DATA_FOLDER
         ]
         if changes and self.finished:
             raise CiirError(

@@ -11,13 +11,14 @@ from ciir.data.public.catalogue import Folder
 from ciir.errors import CiirError
 from ciir.evaluation import protocols
 from ciir.evaluation.judges import train_judges
-from ciir.experiments.folder import RunFolder
-from ciir.experiments.pipeline import finish, report_on
+from ciir.experiments.folder import DATA_FOLDER, RunFolder
+from ciir.experiments.pipeline import data_hashes, drawn_from, finish, report_on
 from ciir.experiments.runs import corpus_named, saved_recipe
 from ciir.nn.blueprint import Network
 from ciir.results import Row
 from ciir.space import storage
 from ciir.space.address_space import AddressSpace, load
+from ciir.training.checkpoints import digest
 from ciir.training.loop import Trainer
 
 
@@ -31,24 +32,20 @@ def evaluate(
 ) -> list[Row]:
     """The tables that need only the saved space, with a report in `out` if that is given.
 
-    A run's own splits, seed and judges are used. For a bare space or another seed, judges are trained.
+    A run's own splits, seed and judges are used. A bare space gets the default splits and new judges.
     """
-    space, run = load(folder, modules), RunFolder(storage.find(Path(folder)).resolve().parent)
-    saved = run.settings()
-    recipe, seed = saved_recipe(saved), saved.get("seed", 0) if seed is None else seed
-    corpus = corpus_named(
-        saved.get("corpus", "demo" if space.bank.name == "digits" else "public"), data, recipe
-    )
-    corpus = _held_by(space, corpus.for_tuning() if saved.get("tuning") else corpus)
-    settings = {
-        "corpus": corpus.name,
-        "seed": seed,
-        "name": space.recipe,
-        "tuning": saved.get("tuning", False),
-    }
-    settings |= {"evaluates": storage.read_manifest(Path(folder))["sha256"]}
+    space, home = load(folder, modules), storage.find(Path(folder)).resolve()
+    run = RunFolder(home.parent)
+    saved = run.settings() if home.name == "space" else {}
+    recipe, run_seed, tuning = saved_recipe(saved), saved.get("seed", 0), saved.get("tuning", False)
+    seed = run_seed if seed is None else seed
+    name = saved.get("corpus", "demo" if space.bank.name == "digits" else "public")
+    corpus = corpus_named(name, data or saved.get(DATA_FOLDER), recipe)
+    corpus = _held_by(space, corpus.for_tuning() if tuning else corpus)
+    settings = {"corpus": corpus.name, "seed": seed, "name": space.recipe, "tuning": tuning}
+    settings |= {"evaluates": storage.read_manifest(home)["sha256"], "data": digest(data_hashes(corpus))}
     settings |= {
-        name: value for name, value in recipe.settings().items() if name.startswith(("data.", "judge."))
+        key: value for key, value in recipe.settings().items() if key.startswith(("data.", "judge."))
     }
 
     with (
@@ -57,7 +54,8 @@ def evaluate(
     ):
         trainer = Trainer(seed, target.checkpoints(run.path if saved else None, seed))
         judges = train_judges(trainer, corpus.connected, recipe)
-        findings = protocols.evaluate(space, corpus, judges, protocols.Extras(), seed)
+        extras = protocols.Extras(drawn_from=drawn_from(Trainer(run_seed), corpus, recipe) if saved else {})
+        findings = protocols.evaluate(space, corpus, judges, extras, seed)
         report = report_on(findings, trainer, corpus, settings)
         if out:
             finish(target, report)

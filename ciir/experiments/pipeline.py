@@ -1,8 +1,12 @@
 """The whole method on one corpus, for one seed: every stage, then every table."""
 
+import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ciir import runtime
 from ciir.data.dataset import Corpus
@@ -16,9 +20,12 @@ from ciir.report.sections import NOTICES
 from ciir.results import Finding, write_rows
 from ciir.space.address_space import AddressSpace
 from ciir.training.assembly import attach_dataset, fit_base
+from ciir.training.copies import with_copies
 from ciir.training.expansion import train_expansion
 from ciir.training.fixed_vectors import train_fixed_vectors
 from ciir.training.loop import Trainer
+
+log = logging.getLogger("ciir")
 
 
 def train_and_evaluate(trainer: Trainer, corpus: Corpus, recipe: Recipe, folder: RunFolder) -> list[Finding]:
@@ -27,8 +34,18 @@ def train_and_evaluate(trainer: Trainer, corpus: Corpus, recipe: Recipe, folder:
         partial(train_judges, trainer, corpus.connected, recipe),
     ]
     (space, extras), judges = trainer.side_by_side(tasks)
-    space.save(folder.path / "space")
-    return evaluate(space, corpus, judges, extras, trainer.seed) if runtime.is_primary() else []
+    if not runtime.is_primary():
+        return []
+    if not folder.finished:
+        space.save(folder.path / "space")
+    extras = dataclasses.replace(extras, drawn_from=drawn_from(trainer, corpus, recipe))
+    return evaluate(space, corpus, judges, extras, trainer.seed)
+
+
+def drawn_from(trainer: Trainer, corpus: Corpus, recipe: Recipe) -> dict[str, np.ndarray]:
+    """The samples that each dataset's decoders learn from."""
+    datasets = (*corpus.base, *(dataset.limited_to(recipe.attached_per_index) for dataset in corpus.attached))
+    return {dataset.name: with_copies(trainer, dataset, recipe).train.x for dataset in datasets}
 
 
 def train_space(trainer: Trainer, corpus: Corpus, recipe: Recipe) -> tuple[AddressSpace, Extras]:
@@ -52,22 +69,23 @@ def train_space(trainer: Trainer, corpus: Corpus, recipe: Recipe) -> tuple[Addre
     return space, extras
 
 
+def data_hashes(corpus: Corpus) -> dict[str, dict[str, str]]:
+    return {
+        dataset.name: {name: f"{len(s)} samples, sha256 {s.digest()}" for name, s in dataset.splits.items()}
+        for dataset in (*corpus.connected, corpus.coded)
+    }
+
+
 def report_on(
     findings: Sequence[Finding], trainer: Trainer, corpus: Corpus, settings: Mapping[str, Any]
 ) -> Report:
-    data = {
-        dataset.name: {
-            name: f"{len(split)} samples, sha256 {split.digest()}" for name, split in dataset.splits.items()
-        }
-        for dataset in (*corpus.connected, corpus.coded)
-    }
-    notices = [
-        NOTICES[name] for name in (corpus.name, settings.get("tuning") and "tuning") if name in NOTICES
-    ]
-    about = {"environment": runtime.environment(), "data": data, "settings": settings}
-    return Report(
-        f"CIIR: recipe {settings['name']}, {corpus.name} data", notices, findings, trainer.losses, about
-    )
+    kinds = (corpus.name, "tuning" if settings["tuning"] else "")
+    notices = [NOTICES[kind] for kind in kinds if kind in NOTICES]
+    for notice in notices:
+        log.info(notice)
+    about = {"environment": runtime.environment(), "data": data_hashes(corpus), "settings": settings}
+    title = f"CIIR: recipe {settings['name']}, {corpus.name} data"
+    return Report(title, notices, findings, trainer.losses, about)
 
 
 def finish(folder: RunFolder, report: Report) -> None:

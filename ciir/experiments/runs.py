@@ -12,14 +12,15 @@ import numpy as np
 
 from ciir import runtime
 from ciir.data.dataset import Corpus
-from ciir.data.public.catalogue import Folder, public_corpus
+from ciir.data.public.catalogue import Folder, data_folder, public_corpus
 from ciir.errors import CiirError
-from ciir.experiments.folder import RunFolder
-from ciir.experiments.pipeline import finish, report_on, train_and_evaluate
-from ciir.files import write_atomically
+from ciir.experiments.folder import DATA_FOLDER, RunFolder
+from ciir.experiments.pipeline import data_hashes, finish, report_on, train_and_evaluate
 from ciir.recipes import PAPER, Recipe, for_demo, get_recipe
 from ciir.report.page import Report
 from ciir.results import Row
+from ciir.space import storage
+from ciir.training.checkpoints import digest
 from ciir.training.loop import Trainer
 
 log = logging.getLogger("ciir")
@@ -44,15 +45,19 @@ def reproduce(
     recipe = get_recipe(recipe)
     if seeds < 1:
         raise CiirError(f"A run needs at least one seed, not {seeds}.")
-    earlier = Path(start_from) if start_from else None
-    if earlier and not RunFolder(earlier).settings():
+    earlier, folder = Path(start_from) if start_from else None, RunFolder(Path(out))
+    inherited = RunFolder(earlier).settings() if earlier else {}
+    if earlier and not inherited and runtime.is_primary():
         raise CiirError(f"{earlier} holds no run to start from.")
     name = data.name if isinstance(data, Corpus) else "public"
     settings = {"corpus": name, "seed": seed, "seeds": seeds, "tuning": tuning, **recipe.settings()}
-    folder = RunFolder(Path(out))
-    folder.check_usable(settings)
+    folder.check_usable(settings)  # before the data, which may take long
+    data = data or (inherited | folder.settings()).get(DATA_FOLDER)
     corpus = corpus_named(name, data, recipe)
     corpus = corpus.for_tuning() if tuning else corpus
+    settings["data"] = digest(data_hashes(corpus))
+    if not isinstance(data, Corpus):
+        settings[DATA_FOLDER] = str(data_folder(data).resolve())
 
     def run_seed(folder: RunFolder, seed: int) -> Report:
         own, started = settings | {"seed": seed, "seeds": 1}, time.monotonic()
@@ -93,10 +98,10 @@ def rerun(
     ]:
         raise CiirError(f"{earlier} used your own {lost[0]}, and runs store no code. Give it again, or None.")
     recipe = saved_recipe(saved).replace(changes)
-    options = {name: saved[name] for name in ("seed", "seeds", "tuning")}
-    return reproduce(
-        out, recipe, data=corpus_named(saved["corpus"], data, recipe), start_from=earlier, **options
-    )
+    options = {name: saved[name] for name in ("seed", "seeds", "tuning") if name in saved}
+    if saved["corpus"] != "public":
+        data = corpus_named(saved["corpus"], data, recipe)
+    return reproduce(out, recipe, data=data, start_from=earlier, **options)
 
 
 def saved_recipe(settings: Mapping[str, Any]) -> Recipe:
@@ -132,8 +137,7 @@ def _over_seeds(
             about={**first.about, "settings": settings},
         )
         if runtime.is_primary():
-            for file in (folder.path / f"seed-{seeds[0]}" / "space").iterdir():
-                write_atomically(folder.path / "space" / file.name, file.read_bytes())
+            storage.copy(folder.path / f"seed-{seeds[0]}", folder.path / "space")
         finish(folder, report)
     return report
 

@@ -2,11 +2,14 @@
 
 import functools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
 import numpy as np
 from jax.tree_util import Partial
+
+from ciir import runtime
 
 
 class Batched:
@@ -21,7 +24,8 @@ class Batched:
         leaves, structure = jax.tree.flatten(weights)
         self._leaves = jax.device_put(leaves)
         self._program = _program(function, structure)
-        self._batch_size = 128 if jax.default_backend() == "cpu" else 1024
+        # On a CPU, small batches stay in a core's cache, and threads keep every core busy.
+        self._batch_size = 32 if jax.default_backend() == "cpu" else 1024
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Batched":
@@ -31,13 +35,22 @@ class Batched:
     def __call__(self, *arrays: np.ndarray) -> Any:
         count = len(arrays[0])
         size = 1 if count == 1 else self._batch_size
-        results: list[np.ndarray] = []
-        for start in range(0, max(count, 1), size):
-            batch = (_padded(array[start : start + size], size) for array in arrays)
-            leaves, structure = jax.tree.flatten(self._program(self._leaves, *batch))
-            results = results or [np.empty((count, *leaf.shape[1:]), leaf.dtype) for leaf in leaves]
-            for result, leaf in zip(results, leaves, strict=True):
+
+        def run(start: int) -> Any:
+            return self._program(
+                self._leaves, *(_padded(array[start : start + size], size) for array in arrays)
+            )
+
+        def store(start: int, outputs: Any) -> None:
+            for result, leaf in zip(results, jax.tree.leaves(outputs), strict=True):
                 result[start : start + size] = np.asarray(leaf)[: count - start]
+
+        first, structure = jax.tree.flatten(run(0))
+        results = [np.empty((count, *leaf.shape[1:]), leaf.dtype) for leaf in first]
+        store(0, first)
+        if count > size:
+            with ThreadPoolExecutor(runtime.parallel_tasks()) as pool:
+                list(pool.map(lambda start: store(start, run(start)), range(size, count, size)))
         return jax.tree.unflatten(structure, results)
 
 
@@ -45,6 +58,11 @@ class Batched:
 def _program(function: Callable[..., Any], structure: Any) -> Callable[..., Any]:
     """Datasets of one shape have one structure, and so share a program."""
     return jax.jit(lambda leaves, *arrays: function(jax.tree.unflatten(structure, leaves), *arrays))
+
+
+def forget_programs() -> None:
+    """Trace every network again when it is next used, in case its code was edited in this process."""
+    _program.cache_clear()
 
 
 def _padded(rows: np.ndarray, size: int) -> np.ndarray:

@@ -77,8 +77,6 @@ class ReceiverStage(Stage):
 
     candidates: int = _positive(40)  # samples that an output of a random style may choose its target from
     reach: float = 1.7  # how far out along the style they are sought
-    perceptual_weight: float = 0.0  # of its distance from that target, in a critic's features
-    grain: float = 0.05  # noise on what the critic sees
 
 
 @dataclass(frozen=True)

@@ -38,11 +38,11 @@ class _Part(NamedTuple):
 
 def write_report(folder: Path, report: Report) -> None:
     whole = [tables.results_table(rows) for rows in tables.by_table(report.rows).values()]
-    sections = (f"## {table.title}\n\n{tables.markdown(table)}" for table in whole)
+    sections = (f"## {table.title}\n\n{table.note}\n\n{tables.markdown(table)}" for table in whole)
     write_atomically(
         folder / "tables.md", "\n".join([*(f"{notice}\n" for notice in report.notices), *sections])
     )
-    write_atomically(folder / "tables.tex", "\n".join(map(tables.latex, whole)))
+    write_atomically(folder / "tables.tex", "\n\n".join([*report.notices, *map(tables.latex, whole)]))
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
     write_atomically(folder / "report.html", template.render(**report._asdict(), parts=list(_parts(report))))
 

@@ -18,7 +18,8 @@ SECTIONS = {
         "Label-free receivers",
         "ARA is the share of outputs in which the judge sees the requested address. Ten fixed pictures "
         "would score 100, so read it with the diversity and the routed ARA. Means cover the base. For "
-        "distances, the ceiling is real data's own figure.",
+        "distances, the ceiling is real data's own figure. Under alignment, a sample that its router doubts "
+        "at the requested address loses its detail, which raises ARA and lowers SSIM.",
     ),
     "substitution": Section(
         "Substitution",

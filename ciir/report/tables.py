@@ -25,6 +25,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     cells: list[list[str]]
     text_columns: int = 3  # the rest hold numbers
+    note: str = ""
 
 
 def by_table(rows: Iterable[Row]) -> dict[str, list[Row]]:
@@ -43,7 +44,8 @@ def headline(rows: Sequence[Row]) -> list[Row]:
 
 def results_table(rows: Sequence[Row]) -> Table:
     header = ("Figure", "Data", "Condition", "Ours", "Paper", "Floor", "Ceiling", "n")
-    return Table(SECTIONS[rows[0].table].title, header, [[*_names(r), value(r), *context(r)] for r in rows])
+    title, note = SECTIONS[rows[0].table]
+    return Table(title, header, [[*_names(row), value(row), *context(row)] for row in rows], note=note)
 
 
 def comparison_table(runs: Mapping[str, Sequence[Row]], rows: Sequence[Row]) -> Table:
@@ -97,6 +99,7 @@ def latex(table: Table) -> str:
         f"\\begin{{longtable}}{{{columns}}}\n\\caption{{{table.title}}} \\\\\n"
         f"\\toprule\n{line(table.header)}\\midrule\n\\endhead\n"
         f"{''.join(map(line, table.cells))}\\bottomrule\n\\end{{longtable}}\n"
+        f"{table.note.translate(str.maketrans(_LATEX))}\n"
     )
 
 
@@ -105,7 +108,7 @@ def show(tables: Iterable[Table]) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 250  # a file has no width to wrap at
-    for title, header, cells, text_columns in tables:
+    for title, header, cells, text_columns, note in tables:
         table = rich.table.Table(
             title=title, title_justify="left", box=rich.box.SIMPLE_HEAD, collapse_padding=True
         )
@@ -113,7 +116,7 @@ def show(tables: Iterable[Table]) -> None:
             table.add_column(Text(name), justify="left" if index < text_columns else "right", overflow="fold")
         for row in cells:
             table.add_row(*map(Text, row))
-        console.print(table)
+        console.print(table, *[Text(note + "\n")] * bool(note))
 
 
 def _names(row: Row) -> list[str]:

@@ -78,15 +78,18 @@ def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
     ]
     weights = safetensors.numpy.save(arrays)
     sha256 = hashlib.sha256(weights).hexdigest()
+    about = {"format": FORMAT, "recipe": recipe, "sha256": sha256}
+    _write(folder, about | {"datasets": datasets, "networks": origins}, weights)
+
+
+def copy(source: Path, folder: Path) -> None:
+    manifest = read_manifest(source)
+    _write(folder, manifest, _weights_path(find(source), manifest["sha256"]).read_bytes())
+
+
+def _write(folder: Path, manifest: dict[str, Any], weights: bytes) -> None:
     # New weights get a new name, so replacing the manifest switches from the old space to the new at once.
-    write_atomically(current := _weights_path(folder, sha256), weights)
-    manifest = {
-        "format": FORMAT,
-        "recipe": recipe,
-        "sha256": sha256,
-        "datasets": datasets,
-        "networks": origins,
-    }
+    write_atomically(current := _weights_path(folder, manifest["sha256"]), weights)
     write_json(folder / MANIFEST, manifest)
     for outdated in set(folder.glob(f"weights-{'[0-9a-f]' * 16}.safetensors")) - {current}:
         outdated.unlink()

@@ -1,6 +1,5 @@
 """The stages in order: fitting a base, and attaching a dataset to a frozen space."""
 
-import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -60,7 +59,7 @@ def fit_base(trainer: Trainer, datasets: Sequence[Dataset], recipe: Recipe) -> B
 
 def attach_dataset(trainer: Trainer, space: AddressSpace, dataset: Dataset, recipe: Recipe) -> AddressSpace:
     _check_joinable(dataset, space.datasets, space.addresses)
-    dataset = dataclasses.replace(dataset, train=dataset.train.first_per_class(recipe.attached_per_index))
+    dataset = dataset.limited_to(recipe.attached_per_index)
     # The space, not the recipe, decides how a newcomer must write.
     wiring = space.bank.wiring
     style = wiring.alignment.to_style.shape[-1] if isinstance(wiring, Aligned) else 0

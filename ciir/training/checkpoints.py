@@ -69,6 +69,7 @@ class Checkpoints:
             what = "reused" if progress.state is None else f"resuming at step {progress.step}"
             log.info("%s: %s, from %s", name, what, folder.parent)
             return progress
+        self._refuse_if_sealed(name, reason)
         log.info("%s: training, because %s", name, reason)
         return fresh
 

@@ -15,6 +15,7 @@ from jax.experimental import multihost_utils
 
 from ciir import runtime
 from ciir.errors import CiirError
+from ciir.nn.batched import forget_programs
 from ciir.nn.blueprint import Blueprint, Network, build
 from ciir.progress import progress_bar
 from ciir.recipes import Stage
@@ -38,6 +39,7 @@ class Trainer:
         self.losses: dict[str, np.ndarray] = {}
         self._checkpoints = checkpoints
         self._programs = Programs()
+        forget_programs()
         self._digests: dict[str, str] = {}
         self._stopping = threading.Event()
 

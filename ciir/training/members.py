@@ -41,14 +41,13 @@ def receiving_side(trainer: Trainer, dataset: Dataset, encoder: Any, recipe: Rec
         return Side(Native(None, encoder, receiver), prototypes, spread)
     alignment = Alignment.fit(dataset.name, z, train.x, train.labels, addresses, recipe.alignment)
     z = Batched(_as_received, alignment)(z, train.labels)
-    critic = _train_critic(trainer, dataset, recipe) if recipe.receiver.perceptual_weight else None
-    receiver = trainer.train(shared_receiver_job(trainer, dataset, z, recipe, after, alignment.style, critic))
+    receiver = trainer.train(shared_receiver_job(trainer, dataset, z, recipe, after, alignment.style))
     return Side(Aligned(None, encoder, receiver, alignment), alignment.prototypes(), alignment.spread())
 
 
 def adapted_side(trainer: Trainer, dataset: Dataset, pair: Any, bank: Member, recipe: Recipe) -> Side:
     noise = np.full_like(bank.spread, recipe.write_adapter.noise * np.sqrt(np.mean(bank.spread**2)))
-    critic = _train_critic(trainer, dataset, recipe)
+    critic = trainer.train(classifier_job(trainer, "critic", dataset, dataset.train, recipe.critic))
     latents = encode(pair["encoder"], dataset.train.x, dataset.train.labels)
     write = train_write_adapter(
         trainer, dataset, latents, bank.prototypes, noise, pair["decoder"], critic, recipe
@@ -56,10 +55,6 @@ def adapted_side(trainer: Trainer, dataset: Dataset, pair: Any, bank: Member, re
     read = train_read_adapter(trainer, dataset, latents, recipe)
     wiring = Adapted(None, pair["encoder"], pair["decoder"], read, write, bank.prototypes)
     return Side(wiring, bank.prototypes, noise)
-
-
-def _train_critic(trainer: Trainer, dataset: Dataset, recipe: Recipe) -> Any:
-    return trainer.train(classifier_job(trainer, "critic", dataset, dataset.train, recipe.critic))
 
 
 def encode(encoder: Any, x: np.ndarray, addresses: np.ndarray) -> np.ndarray:

@@ -16,7 +16,6 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
-from ciir.losses import squared_error
 from ciir.nn.batched import Batched
 from ciir.nn.networks import Receiver
 from ciir.recipes import Recipe
@@ -32,61 +31,43 @@ POOL = 20_000  # samples, at most, among which a step looks for candidates
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Pool:
-    """Train samples in random order, with what the loss needs of them, and the loss's weights."""
+    """Train samples in random order, with what the loss needs of them."""
 
     x: Any
     outlines: Any
     shared: Any  # the anchor and style of each
-    features: Any  # the critic's
-    critic: Any
-    feature_scale: Any
     error: Reconstruction
-    perceptual_weight: Any
-    grain: Any
     reach: Any
     style_start: int = field(metadata={"static": True})
     candidates: int = field(metadata={"static": True})
 
 
 def shared_receiver_loss(receiver: Receiver, batch: Batch, pool: Pool, key: PRNGKeyArray) -> Array:
-    style_key, grain_key = jax.random.split(key)
     own, width = len(batch["z"]) // 2, pool.shared.shape[1]
     anchors = batch["z"][own:, : pool.style_start]
-    style = jax.random.normal(style_key, (len(anchors), width - pool.style_start))
+    style = jax.random.normal(key, (len(anchors), width - pool.style_start))
     foreign = jnp.hstack([anchors, style, jnp.zeros_like(batch["z"][own:, width:])])
     raw = receiver(jnp.vstack([batch["z"][:own], foreign]))
     outputs = pool.error.finish(raw[own:])
     # A point's neighbours lie mostly towards the centre, which would shrink the variety.
     near = _near(jnp.hstack([anchors, pool.reach * style]), pool.shared, pool.candidates)
     rows = _most_alike(_outlines(jax.lax.stop_gradient(outputs)), pool, near)
-    loss = pool.error(raw, jnp.concatenate([batch["x"][:own], take_rows(pool.x, rows)]))
-    if pool.critic is not None:
-        # Under grain, neither a faint outline nor a pattern that only this critic sees will do.
-        grain = pool.grain * jax.random.normal(grain_key, (1, *outputs.shape[1:]))
-        _, features = pool.critic(outputs + grain)
-        loss += pool.perceptual_weight * squared_error(features, pool.features[rows]) / pool.feature_scale
-    return loss
+    return pool.error(raw, jnp.concatenate([batch["x"][:own], take_rows(pool.x, rows)]))
 
 
 def shared_receiver_job(
-    trainer: Trainer, dataset: Dataset, z: np.ndarray, recipe: Recipe, after: str, style: slice, critic: Any
+    trainer: Trainer, dataset: Dataset, z: np.ndarray, recipe: Recipe, after: str, style: slice
 ) -> Job:
     job, stage = receiver_job(trainer, dataset, z, recipe, after), recipe.receiver
     candidates = min(stage.candidates, len(z))
     size = min(POOL, len(z)) // candidates * candidates
     rows = np.random.default_rng(trainer.seed).permutation(len(z))[:size]
     x = dataset.train.x[rows]
-    features = None if critic is None else Batched(_features, critic)(x)
     pool = Pool(
         x=x,
         outlines=Batched.of(_outlines)(x),
         shared=z[rows, : style.stop],
-        features=features,
-        critic=critic,
-        feature_scale=None if features is None else features.var(axis=0).mean() + np.float32(1e-9),
         error=job.given,
-        perceptual_weight=stage.perceptual_weight,
-        grain=stage.grain,
         reach=stage.reach,
         style_start=style.start,
         candidates=candidates,
@@ -118,7 +99,3 @@ def _outlines(x: Float[Array, "n h w c"]) -> Float[Array, "n d"]:
     )
     edges = edges.reshape(len(x), -1)
     return edges * jax.lax.rsqrt(jnp.sum(edges**2, axis=1, keepdims=True) + 1e-9)
-
-
-def _features(critic: Any, x: Array) -> Array:
-    return critic(x)[1]
