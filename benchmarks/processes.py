@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import jax
 import workloads
 from workloads import Timing
 
@@ -34,16 +35,26 @@ def command(name: str, out: Path, *options: str) -> Timing:
 
 
 def scale() -> Iterator[Timing]:
-    for datasets, samples in ((2, 1000), (2, 10000), (20, 1000)):
-        yield cold_run(f"ciir.fit, {datasets} datasets of {samples:,}", __file__, str(datasets), str(samples))
+    with tempfile.TemporaryDirectory() as folder:
+        for datasets, samples in ((2, 1000), (2, 10000), (20, 1000)):
+            what, note = f"ciir.fit, {datasets} datasets of {samples:,}", Path(folder, "compiling")
+            timing = cold_run(what, __file__, str(datasets), str(samples), str(note))
+            yield timing._replace(
+                details=timing.details | {"thread-seconds compiling": int(note.read_text())}
+            )
 
 
-def _fit(datasets: int, samples: int) -> None:
+def _fit(datasets: int, samples: int, note: Path) -> None:
     """Steps grow with the samples, so that every stage sees each sample 3.2 times."""
     ciir.configure()
+    compiling: list[float] = []
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, seconds, **_: compiling.append(seconds * event.endswith("backend_compile_duration"))
+    )
     recipe = workloads.with_steps(ciir.get_recipe("paper"), samples // 20)
     ciir.fit([workloads.dataset(f"set{index}", train=samples) for index in range(datasets)], recipe)
+    note.write_text(f"{sum(compiling):.0f}")
 
 
 if __name__ == "__main__":
-    _fit(*map(int, sys.argv[1:]))
+    _fit(int(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]))

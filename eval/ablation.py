@@ -2,7 +2,7 @@
 
     python eval/ablation.py --data DIR --out runs/ablation
 
-To keep it short, it uses the three hardest datasets, a small SVHN router and shorter receivers.
+To keep it short, it uses the three hardest datasets, small routers and shorter schedules.
 """
 
 import argparse
@@ -14,9 +14,9 @@ from ciir.results import write_rows
 
 DRAWING_STAGES = ("private", "unified", "attached_latent", "receiver")
 SHORTER = {
-    "receiver.steps": 1000,
-    "router.steps": 1000,
-    "attached_router.steps": 1000,
+    **{f"{stage}.steps": 400 for stage in DRAWING_STAGES},
+    **{f"{stage}.steps": 1000 for stage in ("receiver", "router", "attached_router", "judge")},
+    **{f"{stage}.channels": (16, 32, 64) for stage in ("router", "attached_router")},
     "attached_router.blocks": 0,
     "fixed_vectors.steps": 0,
     "expansion.steps": 0,

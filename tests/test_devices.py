@@ -1,15 +1,21 @@
 """Several devices and several processes give one device's space, within rounding."""
 
+import functools
 import os
 import socket
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import pytest
 import tiny
 
 import ciir
+from ciir.experiments.pipeline import train_space
+from ciir.training.job import PlacedJob
+from ciir.training.loop import Trainer
+from ciir.training.steps import Programs
 
 FIT = """
 import sys, jax, tiny, ciir
@@ -74,3 +80,33 @@ def test_two_processes_of_which_one_writes(tmp_path, matches_one_device):
     finish(*(start(tmp_path / rank, "hosts", CIIR_PROCESS_ID=rank, **job) for rank in "01"))
     matches_one_device(tmp_path / "0")
     assert not (tmp_path / "1").exists()
+
+
+class Exporting(Trainer):
+    """Exports each kind of stage for accelerators, and trains nothing."""
+
+    def __init__(self):
+        super().__init__()
+        self.exported = {}
+
+    def train(self, job):
+        if (kind := job.name.split(".")[0]) not in self.exported:
+            programs, export = Programs(), functools.partial(jax.export.export, platforms=("cuda", "tpu"))
+            placed = PlacedJob(job, programs, jax.random.key(0))
+            drawing = placed.draw_arguments(placed.source, 0, 2)
+            export(programs.draw)(*drawing)
+            arguments = placed.update_arguments(
+                placed.fresh_progress().state, programs.draw.eval_shape(*drawing), 0, 2
+            )
+            self.exported[kind] = export(programs.update)(*arguments).mlir_module()
+        return job.model
+
+
+@pytest.mark.parametrize("name", ["paper", "aligned"])
+def test_every_stage_exports_for_cuda_and_tpu_with_native_convolutions(corpus, name):
+    train_space(trainer := Exporting(), corpus, tiny.recipe(name))
+    assert trainer.exported.keys() >= {"private", "unified", "receiver", "router", "expansion"}
+    assert all(
+        ("stablehlo.convolution" in text) == (kind != "read_adapter")
+        for kind, text in trainer.exported.items()
+    )

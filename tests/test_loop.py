@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import tiny
 from flax import nnx
 
 import ciir
@@ -16,10 +15,8 @@ from ciir.recipes import Stage
 from ciir.training import loop
 from ciir.training.batches import Matched, Rows
 from ciir.training.checkpoints import Checkpoints, digest
-from ciir.training.classifier import classifier_job
-from ciir.training.job import Job, PlacedJob
+from ciir.training.job import Job
 from ciir.training.loop import Trainer
-from ciir.training.steps import Programs
 
 X = np.random.default_rng(0).normal(size=(64, 3)).astype(np.float32)
 TARGET = 1.0
@@ -119,18 +116,3 @@ def test_matched_batches_share_an_address_and_no_instance(corpus):
             "address"
         ].tolist()
     assert np.mean((batch["xs"][0] == batch["xs"][1]).all(axis=(1, 2, 3))) < 0.2
-
-
-@pytest.mark.parametrize("platform", ["cuda", "tpu"])
-def test_a_stage_lowers_for_accelerators_with_native_convolutions(corpus, platform):
-    dataset, programs = corpus.base[0], Programs()
-    placed = PlacedJob(
-        classifier_job(Trainer(), "router", dataset, dataset.train, tiny.recipe().router),
-        programs,
-        jax.random.key(0),
-    )
-    drawn = programs.draw(*placed.draw_arguments(placed.source, 0, 2))
-    arguments = placed.update_arguments(placed.fresh_progress().state, drawn, 0, 2)
-    lowered = programs.update.trace(*arguments).lower(lowering_platforms=(platform,))
-    assert "stablehlo.convolution" in lowered.as_text()
-    assert "stablehlo.convolution" not in programs.update.lower(*arguments).as_text()
