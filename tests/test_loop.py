@@ -1,5 +1,6 @@
 import dataclasses
 import errno
+import functools
 import logging
 import os
 
@@ -7,16 +8,20 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import tiny
 from flax import nnx
 
 import ciir
+from ciir.losses import cross_entropy, pixel_error
 from ciir.nn.dense import Dense
+from ciir.nn.networks import PrivatePair
 from ciir.recipes import Stage
 from ciir.training import loop
 from ciir.training.batches import Matched, Rows
 from ciir.training.checkpoints import Checkpoints, digest
 from ciir.training.job import Job
 from ciir.training.loop import Trainer
+from ciir.training.unified import unified_job
 
 X = np.random.default_rng(0).normal(size=(64, 3)).astype(np.float32)
 TARGET = 1.0
@@ -116,3 +121,29 @@ def test_matched_batches_share_an_address_and_no_instance(corpus):
             "address"
         ].tolist()
     assert np.mean((batch["xs"][0] == batch["xs"][1]).all(axis=(1, 2, 3))) < 0.2
+
+
+def test_the_unified_loss_has_the_plain_formulas_value_and_gradient(corpus):
+    trainer, recipe, key = Trainer(), tiny.recipe(), jax.random.key(0)
+    sizes = {**corpus.base[0].sizes, "dim": recipe.dim, "embedding": 4}
+    decoders = [trainer.build(name, recipe.private, PrivatePair, **sizes).decoder for name in "ab"]
+    unified = unified_job(trainer, corpus.base, decoders, recipe)
+    batch = unified.source.draw(key, 8)
+
+    def plain(encoder, batch, given, key):
+        total, address = 0, batch["address"]
+        for source, x in enumerate(batch["xs"]):
+            representations, logits = encoder(x)
+            total += given.index_weight * cross_entropy(logits, address)
+            for target, decoder in enumerate(decoders):
+                outputs = decoder(representations[jnp.arange(8), address], address)
+                total += (1 if source == target else given.cross_weight) * pixel_error(
+                    outputs, batch["xs"][target]
+                )
+        return total / 2
+
+    ours, expected = (
+        jax.jit(jax.value_and_grad(f))(unified.model, batch, unified.given, key)
+        for f in (unified.loss, plain)
+    )
+    jax.tree.map(functools.partial(np.testing.assert_allclose, rtol=1e-3, atol=1e-7), ours, expected)

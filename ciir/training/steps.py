@@ -16,6 +16,11 @@ from ciir.training.batches import Batch, Source
 
 Loss = Callable[[Any, Batch, Any, PRNGKeyArray], Array]
 
+# By default XLA also hands sums to its matrix library, which is slower at them than XLA's own loops.
+_CPU_OPTIONS = {
+    "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+}
+
 
 class Structure(NamedTuple):
     """What a model's list of weights needs to become the model again."""
@@ -40,7 +45,10 @@ class Programs:
         by_sample = NamedSharding(mesh, PartitionSpec(None, "batch"))
         self.draw = jax.jit(functools.partial(_draw, by_sample), static_argnums=(0,))
         self.update = jax.jit(
-            functools.partial(_update), static_argnums=(0, 1), out_shardings=self.replicated
+            functools.partial(_update),
+            static_argnums=(0, 1),
+            out_shardings=self.replicated,
+            compiler_options=_CPU_OPTIONS if jax.default_backend() == "cpu" else None,
         )
         self.score = jax.jit(functools.partial(_score), static_argnums=(0, 1), out_shardings=self.replicated)
 

@@ -39,18 +39,15 @@ def unified_loss(encoder: AddressEncoder, batch: Batch, targets: Targets, key: P
     # Rotating all sources by the same random offsets gives every decoder as many, so shapes stay fixed.
     offsets = 1 + (random_below(key, max(count - 1, 1)) + jnp.arange(crossings)) % max(count - 1, 1)
     offsets = jnp.concatenate([jnp.zeros(1, int), offsets])
-    loss = targets.index_weight * index_loss
-    for target, (x, error) in enumerate(zip(batch["xs"], targets.errors, strict=True)):
-        sources = jax.nn.one_hot((target - offsets) % count, count)
-        inputs = jnp.sum(sources[:, :, None, None] * z[None], axis=1)
-        outputs = _decode(targets.decoders[target], inputs, batch["address"])
-        loss += error(outputs[0], x) / count
+    loss, address = targets.index_weight * index_loss, batch["address"]
+    for target, (x, decoder, error) in enumerate(
+        zip(batch["xs"], targets.decoders, targets.errors, strict=True)
+    ):
         if crossings:
-            loss += (
-                targets.cross_weight
-                * error(outputs[1:].reshape(-1, *x.shape[1:]), jnp.concatenate([x] * crossings))
-                / count
-            )
+            own, *cross = _errors(decoder, error, z[(target - offsets) % count], address, x)
+            loss += (own + targets.cross_weight * sum(cross) / crossings) / count
+        else:
+            loss += error(decoder(z[target], address), x) / count
     return loss
 
 
@@ -107,6 +104,19 @@ def _encode(encoder: AddressEncoder, batch: Batch) -> tuple[Float[Array, "datase
         z |= dict(zip(group, jnp.split(select(representations, address), len(group)), strict=True))
         index_loss += cross_entropy(logits, address) * len(group) / len(xs)
     return jnp.stack([z[index] for index in range(len(xs))]), index_loss
+
+
+def _errors(
+    decoder: Any, error: Reconstruction, z: Float[Array, "sources n dim"], address: Array, x: Array
+) -> Float[Array, " sources"]:
+    """Each source's error through a frozen decoder.
+
+    Its gradient is taken at once, while the decoder's activations are still in the processor's cache, and
+    comes back through a term of value zero.
+    """
+    fixed = jax.lax.stop_gradient(z)
+    errors, slopes = jax.lax.map(jax.value_and_grad(lambda z: error(decoder(z, address), x)), fixed)
+    return errors + jnp.einsum("snd,snd->s", slopes, z - fixed)
 
 
 def _decode(decoder: Any, z: Float[Array, "sources n dim"], address: Array) -> Float[Array, "sources n ..."]:
