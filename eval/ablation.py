@@ -14,8 +14,8 @@ from ciir.results import write_rows
 
 DRAWING_STAGES = ("private", "unified", "attached_latent", "receiver")
 SHORTER = {
-    **{f"{stage}.steps": 400 for stage in DRAWING_STAGES},
-    **{f"{stage}.steps": 1000 for stage in ("receiver", "router", "attached_router", "judge")},
+    **{f"{stage}.steps": 300 for stage in DRAWING_STAGES},
+    **{f"{stage}.steps": 600 for stage in ("receiver", "router", "attached_router", "judge")},
     **{f"{stage}.channels": (16, 32, 64) for stage in ("router", "attached_router")},
     "attached_router.blocks": 0,
     "fixed_vectors.steps": 0,
