@@ -128,7 +128,7 @@ def test_the_unified_loss_has_the_plain_formulas_value_and_gradient(corpus):
     sizes = {**corpus.base[0].sizes, "dim": recipe.dim, "embedding": 4}
     decoders = [trainer.build(name, recipe.private, PrivatePair, **sizes).decoder for name in "ab"]
     unified = unified_job(trainer, corpus.base, decoders, recipe)
-    batch = unified.source.draw(key, 8)
+    batch = jax.jit(Matched.draw, static_argnums=2)(unified.source, key, 8)
 
     def plain(encoder, batch, given, key):
         total, address = 0, batch["address"]

@@ -9,20 +9,21 @@ from pathlib import Path
 import pytest
 
 import ciir
-from ciir.experiments import runs
+from ciir.experiments import pipeline, runs
 
 ROOT = Path(__file__).parent.parent
 STAGES = ("private.a", "unified", "receiver.a", "router.a", "write_adapter.c", "expansion")
 
 
 @pytest.mark.parametrize(
-    ("script", "stage"), zip(sorted(ROOT.glob("train/*.py")), STAGES, strict=True), ids=STAGES
+    ("script", "stage"), list(zip(sorted(ROOT.glob("train/*.py")), STAGES, strict=True)), ids=STAGES
 )
 def test_each_stage_script_trains_its_stage(script, stage, paper_run, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [script, paper_run, tmp_path])
+    monkeypatch.setattr(sys, "argv", list(map(str, (script, paper_run, tmp_path))))
     monkeypatch.setattr(runs, "rerun", functools.partial(ciir.rerun, data=corpus))
     monkeypatch.setattr(runs, "finish", lambda *_: None)  # the report is slow, and tested elsewhere
-    runpy.run_path(script)
+    monkeypatch.setattr(pipeline, "evaluate", lambda *_: [])
+    runpy.run_path(str(script))
     log = (tmp_path / "log.txt").read_text()
     assert f" {stage}: training, because of a change" in log
     assert " judge.a: reused" in log
@@ -33,7 +34,7 @@ def test_each_stage_script_trains_its_stage(script, stage, paper_run, corpus, tm
 )
 def test_a_page_has_the_current_figures_and_no_dead_link(page):
     text = page.read_text("utf-8")
-    assert runpy.run_path(ROOT / "eval" / "publish.py")["with_current_tables"](text) == text
+    assert runpy.run_path(f"{ROOT}/eval/publish.py")["with_current_tables"](text) == text
     assert [
         link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()
     ] == []
