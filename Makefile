@@ -19,5 +19,5 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml uv.lock
 	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet 'uv>=0.13,<0.15')
-	$(BIN)/uv sync --quiet --locked --inexact --compile-bytecode --python $(BIN)/python
+	$(BIN)/uv sync --quiet --locked --all-extras --inexact --compile-bytecode --python $(BIN)/python
 	touch $@

@@ -1,9 +1,12 @@
-"""Writes that a kill or a full disk cannot leave half done, and the cache folder."""
+"""Finding and reading files, and writes that a kill or a full disk cannot leave half done."""
 
+import itertools
 import json
 import os
+import re
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +14,94 @@ import platformdirs
 
 from ciir.errors import CiirError
 
+_CLUTTER = re.compile(
+    r"\.|__MACOSX$|@eaDir$|thumbs\.db$|desktop\.ini$|(readme|licen[cs]e)\.(txt|md)$", re.IGNORECASE
+)
+
 
 def cache_folder() -> Path:
     """Where downloads, prepared arrays and compiled programs are kept: `CIIR_CACHE`, if set."""
     return Path(os.environ.get("CIIR_CACHE") or platformdirs.user_cache_dir("ciir"))
 
 
-def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files with one of `suffixes` in any letter case, at any depth, in order, without hidden ones."""
-    found = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """
+    >>> sorted(["take 10", "take 2"], key=natural_order)
+    ['take 2', 'take 10']
+    """
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))], name
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir() and not _CLUTTER.match(path.name))
+
+
+def files_under(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
+    """The files with one of `suffixes` in any letter case, at any depth, in order, without clutter."""
+
+    def refuse(error: OSError) -> None:
+        raise CiirError(f"Cannot read {error.filename}: {error.strerror}.")
+
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a link that leads back
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _CLUTTER.match(name))
+        paths = (Path(parent, name) for name in names if not _CLUTTER.match(name))
+        wanted = (path for path in paths if suffixes is None or path.suffix.lower() in suffixes)
+        found += sorted(wanted, key=lambda path: (natural_order(path.stem), path.name))
     return found
+
+
+def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+    try:
+        return path.read_text(encoding)
+    except OSError as error:
+        raise CiirError(f"Cannot read {path}: {error.strerror}.") from error
+    except (UnicodeError, LookupError) as error:
+        raise CiirError(
+            f"Cannot read {path} in the encoding {encoding}. Save it as UTF-8, or for a dataset give "
+            "--encoding, such as cp1252 or utf-16."
+        ) from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold `folder` against other processes. A killed process lets go of it."""
+    import filelock  # slow to import
+
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise CiirError(f"Another process is running in {folder}. Wait, or choose another --out.") from None
+    except OSError as error:
+        raise CiirError(f"Cannot write in {folder}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_new(stem: Path, contents: Mapping[str, bytes]) -> list[Path]:
+    """Write a file for each suffix. Where other content has the name, a number is added, so none is lost."""
+    for attempt in itertools.count(1):
+        name = stem.name if attempt == 1 else f"{stem.name}-{attempt}"
+        files = {stem.with_name(name + suffix): content for suffix, content in contents.items()}
+        if all(
+            not path.exists() or (path.is_file() and path.read_bytes() == new) for path, new in files.items()
+        ):
+            break
+    for path, content in files.items():
+        write_atomically(path, content, durable=False)
+    return list(files)
 
 
 def write_atomically(path: Path, content: bytes | str, durable: bool = True) -> None:
     """Replace `path` with `content`, or leave it as it was. A `durable` file also survives a power cut."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

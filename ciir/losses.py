@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from ciir.metrics import unit
+
 Scalar = Float[Array, ""]
 
 
@@ -21,6 +23,11 @@ def pixel_error(outputs: Float[Array, "*shape"], targets: Float[Array, "*shape"]
     return jnp.mean(jnp.abs(error) + error**2)
 
 
+def word_error(logits: Float[Array, "n words"], present: Float[Array, "n words"]) -> Scalar:
+    """Binary cross-entropy for each word that is present, so that its scale suits any vocabulary."""
+    return jnp.sum(jax.nn.softplus(logits) - present * logits) / jnp.maximum(jnp.sum(present), 1)
+
+
 def cross_entropy(
     logits: Float[Array, "n classes"], labels: Int[Array, " n"], smoothing: float = 0
 ) -> Scalar:
@@ -32,3 +39,30 @@ def cross_entropy(
 
 def squared_error(outputs: Float[Array, "*shape"], targets: Float[Array, "*shape"]) -> Scalar:
     return jnp.mean((outputs - targets) ** 2)
+
+
+def info_nce(a: Float[Array, "n d"], b: Float[Array, "n d"], temperature: float) -> Scalar:
+    """Each row must find its partner in the other batch by cosine, both ways."""
+    logits, partners = unit(a) @ unit(b).T / temperature, jnp.arange(len(a))
+    return (cross_entropy(logits, partners) + cross_entropy(logits.T, partners)) / 2
+
+
+def batch_hard_triplet(
+    embeddings: Float[Array, "n d"], labels: Int[Array, " n"], margin: float | None, cosine: bool
+) -> Scalar:
+    """Each anchor's furthest positive against its nearest negative. A `margin` of None is the soft one.
+
+    The mean is over anchors that have both, and is 0 if none has. Rows with a negative label are ignored.
+    """
+    if cosine:
+        distances = 1 - unit(embeddings) @ unit(embeddings).T
+    else:
+        # The epsilon keeps the gradient finite between duplicate rows.
+        distances = jnp.sqrt(jnp.sum((embeddings[:, None] - embeddings[None]) ** 2, axis=-1) + 1e-12)
+    same, both = labels[:, None] == labels[None], (labels[:, None] >= 0) & (labels[None] >= 0)
+    positives, negatives = both & same & ~jnp.eye(len(labels), dtype=bool), both & ~same
+    furthest = jnp.max(jnp.where(positives, distances, 0), axis=1)
+    nearest = jnp.min(jnp.where(negatives, distances, distances.max()), axis=1)
+    gap, usable = furthest - nearest, positives.any(axis=1) & negatives.any(axis=1)
+    penalties = jax.nn.softplus(gap) if margin is None else jax.nn.relu(gap + margin)
+    return jnp.sum(usable * penalties) / jnp.maximum(usable.sum(), 1)

@@ -33,6 +33,15 @@ def _gaussian_windows(size: int) -> Float[np.ndarray, "positions size"]:
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
+def unit(x: Float[Array, "n d"]) -> Float[Array, "n d"]:
+    """Rows at length 1. The epsilon keeps a zero row, and its gradient, finite."""
+    return x / jnp.sqrt(jnp.sum(x**2, axis=-1, keepdims=True) + 1e-9)
+
+
+def cosine(a: Float[Array, "n d"], b: Float[Array, "n d"]) -> Float[Array, " n"]:
+    return jnp.sum(unit(a) * unit(b), axis=-1)
+
+
 def accuracy(predicted: Labels, expected: Labels) -> float:
     return float(np.mean(predicted == expected))
 
@@ -44,6 +53,16 @@ def balanced_accuracy(predicted: Labels, expected: Labels) -> float:
     0.5
     """
     return float(np.mean([np.mean(predicted[expected == k] == k) for k in np.unique(expected)]))
+
+
+def calibration_error(confidence: Float[np.ndarray, " n"], right: np.ndarray, bins: int = 10) -> float:
+    """The gap between confidence and accuracy, averaged over equal ranges of confidence by their samples.
+
+    >>> calibration_error(np.array([0.75, 0.75]), np.array([True, False]))
+    0.25
+    """
+    ranges = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(ranges, confidence - right)).sum() / len(right))
 
 
 def majority_share(labels: Labels) -> float:
@@ -79,13 +98,16 @@ def within_class_variance(x: Float[np.ndarray, "n ..."], labels: Labels) -> floa
     return float(np.mean(variances))
 
 
+def nearest_rows(x: Float[np.ndarray, "n d"], others: Float[np.ndarray, "m d"]) -> Int[np.ndarray, " n"]:
+    return np.argmin(np.einsum("md,md->m", others, others)[None] / 2 - x @ others.T, axis=1)
+
+
 def nearest_distances(
     x: Float[np.ndarray, "n ..."], others: Float[np.ndarray, "m ..."]
 ) -> Float[np.ndarray, " n"]:
     """The root-mean-square difference between each sample and the nearest of `others`."""
     x, others = x.reshape(len(x), -1), others.reshape(len(others), -1)
-    nearest = others[np.argmin(np.einsum("md,md->m", others, others)[None] / 2 - x @ others.T, axis=1)]
-    return np.sqrt(np.mean((x - nearest) ** 2, axis=1))
+    return np.sqrt(np.mean((x - others[nearest_rows(x, others)]) ** 2, axis=1))
 
 
 def frechet_distance(a: Float[np.ndarray, "n d"], b: Float[np.ndarray, "m d"]) -> float:

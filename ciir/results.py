@@ -25,10 +25,10 @@ class Row:
     source: str
     target: str
     condition: str
-    value: float
+    value: float | None  # None, with its floor and ceiling, where it is not measured
     n: int
-    floor: float  # what the dumbest procedure scores
-    ceiling: float  # the best possible, or the real-data reference
+    floor: float | None  # what the dumbest procedure scores
+    ceiling: float | None  # the best possible, or the real-data reference
     paper: float | None = None
     spread: float | None = None  # standard deviation over seeds, where there were several
 
@@ -39,11 +39,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of samples, each `[N, H, W, C]` in [0, 1], under their captions. Shapes may differ by row."""
+    """Rows of samples beside their captions: pictures `[N, H, W, C]` in [0, 1], or texts."""
 
     section: str
     title: str
-    rows: dict[str, np.ndarray]
+    rows: dict[str, np.ndarray | list[str]]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Confusion:
     """Counts, with the expected class by row and the judged class by column."""
 
     title: str
-    classes: tuple[str, ...]
+    classes: tuple[str | None, ...]
     counts: np.ndarray
 
 

@@ -17,6 +17,7 @@ SHORTER = {
     **{f"{stage}.steps": 300 for stage in DRAWING_STAGES},
     **{f"{stage}.steps": 600 for stage in ("receiver", "router", "attached_router", "judge")},
     **{f"{stage}.channels": (16, 32, 64) for stage in ("router", "attached_router")},
+    **{f"{stage}.full_size": 0 for stage in (*DRAWING_STAGES, "attached_router")},
     "attached_router.blocks": 0,
     "fixed_vectors.steps": 0,
     "expansion.steps": 0,

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from ciir.cli import inspection, runs, use
+from ciir.cli import inspection, learning, runs, searching, use
+from ciir.cli.terminal import plain
 from ciir.errors import CiirError
 
 app = typer.Typer(
@@ -15,8 +16,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    *(use.sample, use.route, use.translate, use.explore),
+    *(learning.train, learning.attach, learning.contrastive, learning.triplets),
+    *(searching.index, searching.search),
     *(runs.demo, runs.reproduce, runs.fetch, runs.evaluate),
-    *(use.route, use.translate, use.sample),
     *(inspection.compare, inspection.codes, inspection.info),
 ):
     app.command()(command)
@@ -25,5 +28,5 @@ for command in (
 def main() -> None:
     try:
         app(prog_name="ciir")
-    except CiirError as error:
-        sys.exit(f"ciir: {error}")
+    except (CiirError, OSError) as error:
+        sys.exit(f"ciir: {plain(error)}")

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -65,16 +65,20 @@ def info(
     what: Annotated[str | None, Argument(metavar="[DIR | RECIPE]", help="[default: this machine]")] = None,
 ) -> None:
     """Describe a saved space, a recipe's settings, or this installation."""
-    from ciir.recipes import RECIPES
+    from ciir.recipes import RECIPES, JointSettings
 
-    if what in RECIPES and not Path(what).is_dir():
-        print(*(f"{name} = {value}" for name, value in RECIPES[what].settings().items()), sep="\n")
+    known: dict[str, Any] = {**RECIPES, "contrastive": JointSettings(), "triplets": JointSettings()}
+    if what in known and not Path(what).is_dir():
+        print(*(f"{name} = {value}" for name, value in known[what].settings().items()), sep="\n")
     elif what is None:
         from ciir.files import cache_folder
         from ciir.runtime import environment
+        from ciir.space.storage import SHIPPED
 
         facts = environment() | {"cache": cache_folder(), "recipes": ", ".join(RECIPES)}
         print(*(f"{name}: {value}" for name, value in facts.items()), sep="\n")
+        print("\nThe shipped space:")
+        _describe_space(SHIPPED)
     elif Path(what).is_dir():
         _describe_space(Path(what))
     else:
@@ -82,11 +86,17 @@ def info(
 
 
 def _describe_space(folder: Path) -> None:
+    from ciir.report import tables
     from ciir.space import storage
 
     manifest = storage.read_manifest(folder)
     print(f"recipe {manifest['recipe']}, format {manifest['format']}")
     for dataset in manifest["datasets"]:
-        settings = {name: value for name, value in dataset["modality"].items() if name != "augmentation"}
-        print(f"\n{dataset['name']}: {', '.join(f'{name} {value}' for name, value in settings.items())}")
-        print(*(f"  {address:>3}  {name}" for address, name in enumerate(dataset["classes"])), sep="\n")
+        settings = {
+            name: f"({len(value):,})" if isinstance(value, list) and len(value) > 4 else value
+            for name, value in dataset["modality"].items()
+            if name != "augmentation" and value not in (None, [])
+        }
+        print(f"{dataset['name']}: {', '.join(f'{name} {value}' for name, value in settings.items())}")
+    if (table := tables.class_table({each["name"]: each["classes"] for each in manifest["datasets"]})).cells:
+        tables.show([table])

@@ -11,7 +11,16 @@ Data = Annotated[
     Path | None,
     Option(metavar="DIR", help="One subfolder for each public set. [default: $CIIR_DATA, or the cache]"),
 ]
-Space = Annotated[Path, Option(metavar="DIR", help="A saved space, or its run's folder.")]
+Space = Annotated[
+    Path | None, Option(metavar="DIR", help="A saved space, or its run's folder. [default: the shipped one]")
+]
+Texts = Annotated[list[str] | None, Option("--text", metavar="TEXT", help="A text, in place of a file.")]
+StartFrom = Annotated[
+    Path | None, Option("--from", metavar="RUN", help="Reuse this run's stages where nothing changed.")
+]
+Tuning = Annotated[
+    bool, Option("--tuning", help="Report on validation data, and leave the test split alone.")
+]
 Source = Annotated[str, Option("--from", metavar="NAME", help="The dataset that the files belong to.")]
 Target = Annotated[str, Option("--to", metavar="NAME", help="The dataset to realize them in.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds everything random.")]

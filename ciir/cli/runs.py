@@ -1,25 +1,16 @@
-"""Commands that download, train or evaluate."""
+"""Commands that download, run the paper's experiment, or evaluate."""
 
-import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from ciir.cli.options import Changes, Data, Seed, parse_changes
-
-if TYPE_CHECKING:
-    from ciir.results import Row
+from ciir.cli.options import Changes, Data, Seed, StartFrom, Tuning, parse_changes
+from ciir.cli.terminal import show, start
 
 RecipeName = Annotated[str, Option("--recipe", metavar="NAME", help="paper or aligned.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. A broken run there is resumed.")]
 Seeds = Annotated[int, Option(min=1, metavar="N", help="Run this many seeds, and report mean and spread.")]
-StartFrom = Annotated[
-    Path | None, Option("--from", metavar="RUN", help="Reuse this run's stages where nothing changed.")
-]
-Tuning = Annotated[
-    bool, Option("--tuning", help="Report on validation data, and leave the test split alone.")
-]
 Distributed = Annotated[bool, Option("--distributed", help="Train together with a job's other processes.")]
 
 
@@ -77,7 +68,9 @@ def fetch(
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A saved space, or its run's folder.")],
+    folder: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="A saved space, or its run. [default: the shipped one]")
+    ] = None,
     data: Data = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write a report there.")] = None,
     seed: Annotated[
@@ -89,22 +82,3 @@ def evaluate(
     from ciir.experiments import judging
 
     show(judging.evaluate(folder, data=data, out=out, seed=seed), out)
-
-
-def start(distributed: bool = False) -> None:
-    """Set JAX up, and send the log to the terminal."""
-    from ciir import progress, runtime
-
-    runtime.configure()
-    if distributed:
-        runtime.join_hosts()
-    if runtime.is_primary():
-        logging.getLogger("ciir").addHandler(progress.LOG_HANDLER)
-
-
-def show(rows: list["Row"], out: Path | None) -> None:
-    from ciir.report import tables
-
-    tables.show(tables.results_table(tables.headline(group)) for group in tables.by_table(rows).values())
-    if rows and out:
-        print(f"Every row, and the pictures: {out / 'report.html'}")

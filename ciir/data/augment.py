@@ -1,4 +1,4 @@
-"""Random changes to a batch of grids, on the device."""
+"""Random changes to a batch, on the device."""
 
 from dataclasses import dataclass
 
@@ -39,6 +39,20 @@ class Augmentation:
         x = jax.vmap(_interpolate)(x, rows, columns)
         x += self.gamma * draws[6, ..., None] * x * (1 - x)
         return jnp.where((draws[7, ..., None] + 1) / 2 < self.invert, 1 - x, x)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Jitter:
+    """The augmentation of flat samples."""
+
+    noise: float = 0.0  # standard deviation
+    drop: float = 0.0  # probability that a feature becomes 0
+
+    def __call__(self, key: PRNGKeyArray, x: Float[Array, "n d"], sharp: bool = False) -> Float[Array, "n d"]:
+        noise_key, drop_key = jax.random.split(key)
+        kept = jax.random.uniform(drop_key, x.shape) >= self.drop
+        return kept * x + self.noise * jax.random.normal(noise_key, x.shape)
 
 
 def _interpolate(

@@ -3,35 +3,47 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ciir.data.arrays import ValueRange, as_grids, to_uint8
-from ciir.data.image import Image
-from ciir.data.modality import Modality, as_samples
-from ciir.data.splits import Split, cut, without_duplicates
-from ciir.errors import CiirError
+from ciir.data.classes import MAX_CLASSES, ClassMap, mapped
+from ciir.data.image import DEFAULT_SIDE
+from ciir.data.modality import Modality
+from ciir.data.partition import partition
+from ciir.data.preparation import Preparation, prepared
+from ciir.data.sources.archives import read_npz, read_tfds
+from ciir.data.sources.folder import read_folder
+from ciir.data.sources.labelled import SPLIT_NAMES, Labelled
+from ciir.data.sources.table import Dialect, read_table
+from ciir.data.splits import Split
+from ciir.errors import CiirError, concerning
+from ciir.files import natural_order
 from ciir.metrics import SSIM_WINDOW
 from ciir.results import MEAN
 
 SPLITS = ("train", "validation", "judge", "test")
-MIN_CLASS_SIZE = 10
+Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Class `k` of `classes` goes to address `k`.
+    """Label `k` is the class `classes[k]`, which is None for an address that the dataset lacks.
 
     The space learns from `train` and is tuned on `validation`. Only a judge learns from `judge`, and
-    `test` only reports.
+    `test` only reports. Every `from_` method takes `seed`, which cuts the splits; `class_map`, so that
+    classes which it leaves out or merges may be too small to split; and the fields of `Preparation`.
     """
 
     name: str
     modality: Modality
-    classes: tuple[str, ...]
+    classes: tuple[str | None, ...]
     train: Split
     validation: Split
     judge: Split
@@ -40,46 +52,84 @@ class Dataset:
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        if min(self.modality.shape[:2]) < SSIM_WINDOW:
+        if len(self.modality.shape) == 3 and min(self.modality.shape[:2]) < SSIM_WINDOW:
             raise CiirError(f"Samples of {self.name} must be at least {SSIM_WINDOW} pixels a side.")
 
     @classmethod
     def from_arrays(
-        cls,
-        x: Any,
-        labels: Any,
-        *,
-        name: str,
-        modality: Modality | None = None,
-        value_range: ValueRange = None,
-        seed: int = 0,
+        cls, x: Any, labels: Any, *, name: str, groups: Any = None, splits: Any = None, **options: Any
     ) -> Dataset:
-        """Samples and their labels (numbers or names), which go to addresses in natural order.
+        """Images, vectors `[N, D]`, texts or file paths, with labels that are numbers or names.
 
-        Exact duplicates are dropped. Each class is cut into 55% train, 10% validation, 15% test and
-        20% judge. Without a `modality`, the samples are images of the size that they have.
+        `groups` keeps samples with one value in one split. `splits` names each sample's own.
         """
-        x = as_grids(x, None, value_range) if modality is None else as_samples(modality, x, value_range)
-        classes, indices = _class_indices(labels, len(x), name)
-        pool = without_duplicates(Split.of(to_uint8(x), indices))
-        counts = np.bincount(pool.labels, minlength=len(classes))
-        if counts.min() < MIN_CLASS_SIZE:
-            raise CiirError(
-                f"Class {classes[counts.argmin()]!r} of {name} has {counts.min()} distinct samples, "
-                f"and splitting needs {MIN_CLASS_SIZE}."
-            )
-        sizes = [np.rint(counts * share).astype(int) for share in (0.1, 0.2, 0.15)]
-        validation, judge, test, train = cut(pool, sizes, np.random.default_rng(seed), name)
-        return cls(name, modality or Image(*x.shape[1:]), classes, train, validation, judge, test)
+        return _built(Labelled(x, labels, groups, splits), name, **options)
+
+    @classmethod
+    def from_folder(cls, folder: Location, *, name: str | None = None, **options: Any) -> Dataset:
+        """A subfolder for each class, with or without train/ and test/ above them."""
+        return _built(read_folder(Path(folder)), name or name_of(folder), **options)
+
+    @classmethod
+    def from_csv(
+        cls,
+        path: Location,
+        *,
+        name: str | None = None,
+        label: str | None = None,
+        inputs: str | Sequence[str] = (),
+        group: str | None = None,
+        **options: Any,
+    ) -> Dataset:
+        """The columns `inputs` hold texts, file paths or numbers. It also takes the fields of `Dialect`."""
+        dialect = Dialect(**{key: options.pop(key) for key in vars(Dialect()) if key in options})
+        labelled = read_table(
+            Path(path), label, [inputs] if isinstance(inputs, str) else inputs, group, dialect
+        )
+        return _built(labelled, name or name_of(path), **options)
+
+    @classmethod
+    def from_npz(cls, path: Location, *, name: str | None = None, **options: Any) -> Dataset:
+        """The arrays `x` and `y`, or those that `inputs`, `label` and `group` name."""
+        return _from_archive(read_npz, Path(path), name or name_of(path), **options)
+
+    @classmethod
+    def from_tfds(cls, folder: Location, *, name: str | None = None, **options: Any) -> Dataset:
+        """A prepared dataset's folder, such as `~/tensorflow_datasets/beans/0.1.0`."""
+        return _from_archive(
+            read_tfds, Path(folder), name or name_of(Path(folder).resolve().parent), **options
+        )
 
     @property
     def splits(self) -> dict[str, Split]:
         return {name: getattr(self, name) for name in SPLITS}
 
     @property
+    def names(self) -> list[str]:
+        """Of the classes that it has."""
+        return [name for name in self.classes if name is not None]
+
+    @property
     def sizes(self) -> dict[str, Any]:
         """The fields of a network's blueprint that the dataset decides."""
         return {"shape": self.modality.shape, "addresses": len(self.classes)}
+
+    def placed(self, class_map: ClassMap, addresses: int) -> Dataset:
+        """The dataset with its classes at those of `addresses` addresses."""
+        places = mapped(self.name, self.names, class_map, addresses)
+        table = np.array(
+            [-1 if name is None or places[name] is None else places[name] for name in self.classes]
+        )
+        splits = {
+            name: dataclasses.replace(split, labels=table[split.labels].astype(np.int32))[
+                table[split.labels] >= 0
+            ]
+            for name, split in self.splits.items()
+        }
+        classes = tuple(
+            " + ".join(name for name in places if places[name] == k) or None for k in range(addresses)
+        )
+        return Dataset(self.name, self.modality, classes, superclasses=(), **splits)
 
     def limited_to(self, per_class: int) -> Dataset:
         """The dataset with at most that many training samples of each class."""
@@ -96,8 +146,8 @@ class Corpus:
 
     name: str
     base: tuple[Dataset, ...]
-    attached: tuple[Dataset, ...]
-    coded: Dataset  # has more classes than there are addresses
+    attached: tuple[Dataset, ...] = ()
+    coded: Dataset | None = None  # has more classes than there are addresses
 
     @property
     def connected(self) -> tuple[Dataset, ...]:
@@ -105,7 +155,7 @@ class Corpus:
 
     def for_tuning(self) -> Corpus:
         base, attached = (tuple(d.for_tuning() for d in group) for group in (self.base, self.attached))
-        return Corpus(self.name, base, attached, self.coded.for_tuning())
+        return Corpus(self.name, base, attached, self.coded and self.coded.for_tuning())
 
 
 def check_name(name: str) -> None:
@@ -117,19 +167,77 @@ def check_name(name: str) -> None:
         )
 
 
-def _class_indices(labels: Any, count: int, name: str) -> tuple[tuple[str, ...], np.ndarray]:
-    labels = np.asarray(labels, dtype=object)
-    if labels.shape != (count,):
-        raise CiirError(f"{name} has {count} samples, so it needs {count} labels, not {list(labels.shape)}.")
-    for row, label in enumerate(labels):
-        if label is None or label != label or label == "":
-            raise CiirError(f"Sample {row} of {name} has no label.")
-    classes = tuple(sorted({str(label) for label in labels}, key=_natural_order))
-    if len(classes) < 2:
-        raise CiirError(f"{name} needs at least 2 classes.")
-    address = {label: k for k, label in enumerate(classes)}
-    return classes, np.array([address[str(label)] for label in labels])
+def name_of(path: Location) -> str:
+    """
+    >>> name_of("scans/X-rays (old).csv")
+    'X-rays _old'
+    """
+    path = Path(os.path.abspath(path))  # noqa: PTH100
+    stem = unicodedata.normalize("NFC", path.name if path.is_dir() else path.stem)
+    return re.sub(r"[^\w -]+", "_", stem)[:64].strip("_ -") or "data"
 
 
-def _natural_order(label: str) -> tuple[list[str | int], str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", label))], label
+def _from_archive(
+    read: Any,
+    path: Path,
+    name: str,
+    label: str | None = None,
+    inputs: str | None = None,
+    group: str | None = None,
+    **options: Any,
+) -> Dataset:
+    labelled = read(path, label, inputs, group)
+    if not options.get("size") and max(np.shape(labelled.samples[:1])[1:3], default=0) > DEFAULT_SIDE:
+        options["size"] = DEFAULT_SIDE  # as for image files
+    return _built(labelled, name, **options)
+
+
+def _built(
+    labelled: Labelled, name: str, seed: int = 0, class_map: ClassMap | None = None, **preparation: Any
+) -> Dataset:
+    check_name(name)
+    samples, count = labelled.samples, len(labelled.samples)
+    with concerning(name):
+        names = _as_names(labelled.labels, count, "label")
+        groups = None if labelled.groups is None else _as_names(labelled.groups, count, "group")
+        given = np.full(count, "train") if labelled.splits is None else _as_splits(labelled.splits, count)
+        classes = sorted(set(names), key=natural_order)
+        if len(classes) < 2 or (len(classes) > MAX_CLASSES and not class_map):
+            raise CiirError(
+                f"there must be 2 to {MAX_CLASSES} classes, not {len(classes):,}. Check the labels."
+            )
+    places = mapped(name, classes, class_map or {c: k for k, c in enumerate(classes)}, MAX_CLASSES)
+    if (kept := np.flatnonzero([places[label] is not None for label in names])).size < count:
+        samples = [samples[row] for row in kept]
+        names, given, groups = names[kept], given[kept], None if groups is None else groups[kept]
+    classes = [label for label in classes if places[label] is not None]
+    labels = np.array(list(map({label: k for k, label in enumerate(classes)}.get, names)), np.int32)
+    # Classes that will be merged are split as one.
+    _, firsts, strata = np.unique(
+        np.array([places[label] for label in names]), return_index=True, return_inverse=True
+    )
+    with concerning(name):
+        modality, x = prepared(samples, Preparation(**preparation, columns=labelled.columns))
+        rows = partition(x, strata, names[firsts].tolist(), groups, given, seed)
+    pool = Split(x, labels, kept)
+    return Dataset(name, modality, tuple(classes), superclasses=(), **{s: pool[rows[s]] for s in SPLITS})
+
+
+def _as_names(values: Any, count: int, what: str) -> np.ndarray:
+    values = np.asarray(values, dtype=object)
+    if values.shape != (count,):
+        raise CiirError(f"{count} samples need {count} {what}s, not {list(values.shape)}.")
+    names = np.empty(count, object)
+    for row, value in enumerate(values):
+        if value is None or str(value) in ("", "<NA>") or value != value:
+            raise CiirError(f"sample {row} has no {what}.")
+        value = int(value) if isinstance(value, float) and value.is_integer() else value
+        names[row] = unicodedata.normalize("NFC", value.decode() if isinstance(value, bytes) else str(value))
+    return names
+
+
+def _as_splits(values: Any, count: int) -> np.ndarray:
+    names = [name.casefold() for name in _as_names(values, count, "split")]
+    if strangers := sorted(set(names) - SPLIT_NAMES.keys()):
+        raise CiirError(f"a split is train, validation or test, not {strangers[0]!r}.")
+    return np.array([SPLIT_NAMES[name] for name in names])

@@ -17,7 +17,7 @@ from ciir.data.modality import Modality
 SIDE = 16
 CANVAS = 4 * SIDE  # drawn large and shrunk, for smooth edges
 DIGITS = tuple("0123456789")
-TONES = Audio(mels=24, frames=12, window=256, hop=128, floor_db=40.0)
+TONES = Audio(mels=24, frames=12, window=256, hop=128, floor_db=40.0, normalize=True)
 # Each shape is a list of strokes through points of the square [-1, 1]².
 SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "arrow": [[(0, 1), (0, -1)], [(-0.8, -0.1), (0, -1), (0.8, -0.1)]],

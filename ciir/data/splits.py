@@ -13,7 +13,7 @@ from ciir.errors import CiirError
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Samples `[N, H, W, C]` as uint8, their labels, and the source (a row, a clip) that each came from."""
+    """Prepared samples, their labels, and the source (a row, a clip) that each came from."""
 
     x: np.ndarray
     labels: np.ndarray

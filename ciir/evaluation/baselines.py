@@ -11,7 +11,7 @@ from ciir.evaluation.figures import rows
 from ciir.evaluation.subject import Subject
 from ciir.metrics import class_means
 from ciir.nn.batched import Batched
-from ciir.results import Finding, Grid
+from ciir.results import Finding
 from ciir.training.members import encode
 
 
@@ -30,7 +30,7 @@ def against_prototypes(subject: Subject, private_decoder: Any) -> Iterator[Findi
         figures = subject.fidelity(outputs) | subject.diversity(outputs, subject.judge(outputs), labels)
         yield from rows("private_decoders", subject.name, subject.name, condition, figures)
     pictures = {name: x[subject.shown] for name, x in ({"input": subject.x} | conditions).items()}
-    yield Grid("private_decoders", subject.name, pictures)
+    yield subject.grid("private_decoders", pictures)
 
 
 def against_fixed_vectors(subject: Subject, baselines: Mapping[str, np.ndarray]) -> Iterator[Finding]:
@@ -43,7 +43,7 @@ def against_fixed_vectors(subject: Subject, baselines: Mapping[str, np.ndarray])
         figures = {"ARA": subject.realization(verdict.address, requested)}
         figures |= subject.diversity(outputs, verdict, requested)
         yield from rows("fixed_vectors", subject.name, subject.name, condition, figures)
-    yield Grid("fixed_vectors", subject.name, dict(baselines))
+    yield subject.grid("fixed_vectors", baselines)
 
 
 def _decoded(weights: tuple[Any, Callable[[Array], Array]], z: Array, addresses: Array) -> Array:

@@ -55,7 +55,7 @@ def expansion(subjects: Sequence[Subject], coded: Dataset, encoder: Any, address
     z = Batched(_expanded, encoder)(test.x, test.labels)
     class_and_position = (test.labels[:, None] * words.shape[1] + np.arange(words.shape[1])).ravel()
     shown = np.argsort(test.labels, kind="stable")[:: max(1, len(test) // 10) + 1]
-    pictures, results = {coded.name: test.x[shown].repeat(words.shape[1], axis=0) / 255}, []
+    pictures, results = {coded.name: coded.modality.display(test.x[shown].repeat(words.shape[1], axis=0))}, []
     for subject in subjects:
         outputs = subject.member.realize(z.reshape(-1, z.shape[-1]))
         verdict = subject.judge(outputs)
@@ -65,7 +65,9 @@ def expansion(subjects: Sequence[Subject], coded: Dataset, encoder: Any, address
         ]
         results.append(figures)
         yield from rows("expansion", coded.name, subject.name, "", figures)
-        pictures[subject.name] = np.concatenate(outputs.reshape(*words.shape, *outputs.shape[1:])[shown])
+        pictures[subject.name] = subject.display(
+            np.concatenate(outputs.reshape(*words.shape, *outputs.shape[1:])[shown])
+        )
     yield from rows(
         "expansion", coded.name, "", "best receiver", max(results, key=lambda figures: figures["ARA"])
     )

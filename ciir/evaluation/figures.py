@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,9 +29,13 @@ def rows(
         yield Row(table, metric, source, target, condition, float(value), n, float(floor), float(ceiling))
 
 
+def not_measured(table: str, metric: str, source: str, target: str, condition: str) -> Row:
+    return Row(table, metric, source, target, condition, None, 0, None, None)
+
+
 def means(parts: Iterable[Row]) -> Iterator[Row]:
     """For each metric and condition, the mean over datasets or pairs, each weighing the same."""
-    groups = defaultdict(list)
+    groups: dict[tuple[str, ...], list[Any]] = defaultdict(list)
     for row in parts:
         groups[row.table, row.metric, row.condition].append(row)
     for (table, metric, condition), group in groups.items():

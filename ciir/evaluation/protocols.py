@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ciir import runtime
-from ciir.data.dataset import Corpus
-from ciir.evaluation import baselines, class_codes, realization, substitution, transfer
+from ciir.data.dataset import Corpus, Dataset
+from ciir.evaluation import baselines, class_codes, doubt, realization, retrieval, substitution, transfer
 from ciir.evaluation.figures import means
 from ciir.evaluation.paper import beside_paper
 from ciir.evaluation.subject import Subject
@@ -20,6 +20,7 @@ from ciir.results import AddressMap, Finding, Row
 from ciir.space.address_space import AddressSpace
 
 MAPPED_SAMPLES = 300  # of each dataset
+Plan = list[tuple[list[Iterable[Finding]], bool]]  # groups of protocols, and whether their rows are averaged
 
 
 @dataclass(frozen=True)
@@ -35,38 +36,61 @@ class Extras:
 def evaluate(
     space: AddressSpace, corpus: Corpus, judges: Mapping[str, Batched], extras: Extras, seed: int
 ) -> list[Finding]:
-    """Every table's rows and exhibits, on the test splits."""
+    """Every table's rows and exhibits, on the test splits. The corpus may lack some datasets."""
     subjects = [
         Subject(d, space.member(d.name), judges[d.name], extras.drawn_from.get(d.name, d.train.x))
         for d in corpus.connected
     ]
     base, attached = subjects[: len(corpus.base)], subjects[len(corpus.base) :]
-    pairs, bank, coded = list(itertools.permutations(subjects, 2)), base[0], corpus.coded
-    with_bank = [pair for subject in attached for pair in ((bank, subject), (subject, bank))]
-    decoders, vectors, expansion = extras.private_decoders, extras.fixed_vectors, extras.expansion
-    # Each entry is a group of protocols, and whether its rows are averaged. Macro means cover the base.
-    plan: list[tuple[list[Iterable[Finding]], bool]] = [
+    pairs = [(a, b) for a, b in itertools.permutations(subjects, 2) if b.member.holds[a.labels].any()]
+    absent = [member for member in space.members if member.name not in judges]
+    # Macro means cover the base.
+    plan: Plan = [
         ([realization.real_data(subject) for subject in subjects], False),
-        ([realization.realization(subject, space) for subject in base], True),
+        ([realization.realization(subject, space) for subject in base], len(base) > 1),
         ([realization.realization(s, space) for s in attached if s.member.carries_style], False),
-        ([substitution.substitution(subject, seed) for subject in base], True),
-        ([baselines.against_prototypes(s, decoders[s.name]) for s in base if s.name in decoders], True),
-        ([baselines.against_fixed_vectors(bank, vectors)] if vectors else [], False),
+        ([substitution.substitution(subject, seed) for subject in base], len(base) > 1),
         ([transfer.transfer(*pair, space, seed) for pair in pairs], True),
-        ([transfer.interventions(*pair, space, seed) for pair in with_bank], False),
-        ([transfer.attached_side(subject, bank, seed) for subject in attached], False),
-        ([transfer.diversity_sweep(*pair, space, seed) for pair in pairs], True),
-        ([realization.sampling(subject, seed) for subject in subjects], True),
-        ([class_codes.code_properties(coded, space.addresses)], False),
-        ([class_codes.spelling(subject, coded, space.bank, seed) for subject in subjects], True),
-        ([class_codes.expansion(base, coded, expansion, space.addresses)] if expansion else [], False),
+        ([transfer.without_data(subject, other, seed) for subject in subjects for other in absent], False),
+        ([transfer.diversity_sweep(*pair, seed) for pair in pairs], True),
+        ([realization.sampling(subject, seed) for subject in subjects], len(subjects) > 1),
+        ([doubt.doubt(subject, subjects, absent, seed) for subject in subjects], len(subjects) > 1),
+        ([retrieval.across_datasets(space, corpus.connected)], True),
     ]
+    if corpus.coded:
+        plan += _the_papers_own(space, base, attached, corpus.coded, extras, seed)
     with progress_bar("evaluation", sum(len(group) for group, _ in plan)) as advance:
         findings = [finding for group, averaged in plan for finding in _run(group, averaged, advance)]
     findings += [*_worst_retention(findings), _address_map(subjects)]
     if corpus.name != "public":
         return findings
     return [beside_paper(finding) if isinstance(finding, Row) else finding for finding in findings]
+
+
+def _the_papers_own(
+    space: AddressSpace,
+    base: list[Subject],
+    attached: list[Subject],
+    coded: Dataset,
+    extras: Extras,
+    seed: int,
+) -> Plan:
+    bank, decoders, vectors, expansion = (
+        base[0],
+        extras.private_decoders,
+        extras.fixed_vectors,
+        extras.expansion,
+    )
+    with_bank = [pair for subject in attached for pair in ((bank, subject), (subject, bank))]
+    return [
+        ([baselines.against_prototypes(s, decoders[s.name]) for s in base if s.name in decoders], True),
+        ([baselines.against_fixed_vectors(bank, vectors)] if vectors else [], False),
+        ([transfer.interventions(*pair, space, seed) for pair in with_bank], False),
+        ([transfer.attached_side(subject, bank, seed) for subject in attached], False),
+        ([class_codes.code_properties(coded, space.addresses)], False),
+        ([class_codes.spelling(subject, coded, space.bank, seed) for subject in base + attached], True),
+        ([class_codes.expansion(base, coded, expansion, space.addresses)] if expansion else [], False),
+    ]
 
 
 def _run(
@@ -84,7 +108,7 @@ def _run(
 
 def _worst_retention(findings: Iterable[Finding]) -> list[Row]:
     retentions = [f for f in findings if isinstance(f, Row) and f.metric == "transfer retention"]
-    worst = sorted(retentions, key=lambda row: row.value)[:1]
+    worst = sorted(retentions, key=lambda row: row.value or 0)[:1]
     return [replace(row, source="", target="", condition="worst pair") for row in worst]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ciir import metrics
 from ciir.evaluation.figures import percent, rows
 from ciir.evaluation.subject import Subject
-from ciir.results import Confusion, Finding, Grid
+from ciir.results import Confusion, Finding
 from ciir.space.address_space import AddressSpace
 
 
@@ -31,7 +31,7 @@ def realization(subject: Subject, space: AddressSpace) -> Iterator[Finding]:
     }
     yield from rows("realization", name, name, "input-dependent", figures)
 
-    routed = subject.read(space.write(subject.x, name))
+    routed = subject.read(member.send(subject.x)[-1])
     yield from rows("realization", name, name, "routed", {"ARA": subject.realization(routed, labels)})
 
     prototypes, addresses = member.realize(space.bank.prototypes), np.unique(labels)
@@ -44,7 +44,7 @@ def realization(subject: Subject, space: AddressSpace) -> Iterator[Finding]:
         "output": outputs[shown],
         "bank prototype": prototypes[labels[shown]],
     }
-    yield Grid("realization", name, pictures)
+    yield subject.grid("realization", pictures)
     counts = metrics.confusion_counts(verdict.address, labels, space.addresses)
     yield Confusion(f"{name}, own receiver", member.classes, counts)
 
@@ -61,4 +61,4 @@ def sampling(subject: Subject, seed: int) -> Iterator[Finding]:
     }
     yield from rows("sampling", subject.name, subject.name, "", figures)
     shown = subject.member.realize(subject.member.draw(subject.labels[subject.shown], seed))
-    yield Grid("sampling", subject.name, {"sample": shown})
+    yield subject.grid("sampling", {"sample": shown})

@@ -1,6 +1,6 @@
 """A dataset under evaluation: its test split, its part of the space and its judge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +13,12 @@ from ciir.data.dataset import Dataset
 from ciir.evaluation.figures import Figure, percent
 from ciir.evaluation.judges import Verdict
 from ciir.nn.batched import Batched
+from ciir.results import Grid
 from ciir.space.member import Member
 
 DISTRIBUTION_SAMPLES = 2000  # at most, on each side of a distance between sets
 NEAREST_SAMPLES = 200
-SHOWN_PER_CLASS = 2
+SHOWN = 24  # samples in a row of pictures, at most
 
 
 class Subject:
@@ -35,14 +36,20 @@ class Subject:
         self.class_means = metrics.class_means(
             to_unit(dataset.train.x), dataset.train.labels, len(dataset.classes)
         )
-        self.shown = np.concatenate(
-            [np.flatnonzero(self.labels == k)[:SHOWN_PER_CLASS] for k in np.unique(self.labels)]
-        )
+        classes = np.unique(self.labels)[:SHOWN]
+        each = 2 if 2 * len(classes) <= SHOWN else 1
+        self.shown = np.concatenate([np.flatnonzero(self.labels == k)[:each] for k in classes])
 
     @cached_property
     def written(self) -> np.ndarray:
         """The test samples' representations at their known addresses."""
         return self.member.write(self.x, self.labels)
+
+    def display(self, samples: np.ndarray) -> np.ndarray | list[str]:
+        return self.dataset.modality.display(samples)
+
+    def grid(self, section: str, rows: Mapping[str, np.ndarray]) -> Grid:
+        return Grid(section, self.name, {caption: self.display(x) for caption, x in rows.items()})
 
     def read(self, z: np.ndarray) -> np.ndarray:
         """The address that the judge sees in each representation's output."""
@@ -68,7 +75,7 @@ class Subject:
         similarity, error = self._compared(outputs)
         dumb_similarity, dumb_error = self._class_mean_fidelity
         return {
-            "SSIM": Figure(similarity, len(outputs), dumb_similarity, 1),
+            self.dataset.modality.similarity_name: Figure(similarity, len(outputs), dumb_similarity, 1),
             "L1": Figure(error, len(outputs), dumb_error, 0),
         }
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ciir import metrics
-from ciir.evaluation.figures import Figure, percent, rows
+from ciir.evaluation.figures import Figure, not_measured, percent, rows
 from ciir.evaluation.subject import Subject
 from ciir.evaluation.substitution import random_like
 from ciir.nn.batched import Batched
 from ciir.results import Confusion, Finding, Grid, Row
-from ciir.space.address_space import AddressSpace
+from ciir.space.address_space import AddressSpace, transferred
+from ciir.space.member import Member
 from ciir.space.wiring import Adapted
 
 DIVERSITIES = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -19,8 +20,8 @@ INTERVENTION_SAMPLES = 2000
 
 
 def transfer(source: Subject, target: Subject, space: AddressSpace, seed: int) -> Iterator[Finding]:
-    labels, names = source.labels, (source.name, target.name)
-    address, _, _, outputs = space.translate(source.x, *names, seed=seed)
+    names, (x, labels) = (source.name, target.name), _in_common(source, target)
+    address, _, _, outputs, _ = transferred(source.member, target.member, x, 1, seed)
     verdict = target.judge(outputs)
     seen, dumb = verdict.address, metrics.majority_share(labels)
     routing = metrics.accuracy(address, labels)
@@ -35,20 +36,23 @@ def transfer(source: Subject, target: Subject, space: AddressSpace, seed: int) -
         **target.realism(outputs, verdict),
     }
     yield from rows("transfer", *names, "label-free", figures)
-    yield Grid(
-        "transfer",
-        " → ".join(names),
-        {source.name: source.x[source.shown], target.name: outputs[source.shown]},
-    )
+    yield _pictures(source, target.member, seed)
     if space.bank.name in names:
         counts = metrics.confusion_counts(seen, labels, space.addresses)
         yield Confusion(" → ".join(names), source.member.classes, counts)
 
 
-def diversity_sweep(source: Subject, target: Subject, space: AddressSpace, seed: int) -> Iterator[Row]:
-    x, labels, names = source.x[:SWEEP_SAMPLES], source.labels[:SWEEP_SAMPLES], (source.name, target.name)
+def without_data(subject: Subject, other: Member, seed: int) -> Iterator[Finding]:
+    """Transfers with a dataset whose test split and judge are not at hand."""
+    for names in ((subject.name, other.name), (other.name, subject.name)):
+        yield not_measured("transfer", "end-to-end", *names, "label-free")
+    yield _pictures(subject, other, seed)
+
+
+def diversity_sweep(source: Subject, target: Subject, seed: int) -> Iterator[Row]:
+    names, (x, labels) = (source.name, target.name), (a[:SWEEP_SAMPLES] for a in _in_common(source, target))
     for diversity in DIVERSITIES:
-        address, _, _, outputs = space.translate(x, *names, diversity=diversity, seed=seed)
+        address, _, _, outputs, _ = transferred(source.member, target.member, x, diversity, seed)
         verdict = target.judge(outputs)
         bounds = metrics.majority_share(labels), metrics.accuracy(address, labels)
         figures = {
@@ -86,10 +90,8 @@ def attached_side(attached: Subject, bank: Subject, seed: int) -> Iterator[Row]:
     """The two figures of the paper's that need the attached dataset's labels."""
     member, labels = attached.member, attached.labels
     outputs = member.realize(member.draw(labels, seed))
-    figure = attached.fidelity(outputs)["SSIM"]
-    yield from rows(
-        "interventions", bank.name, attached.name, "against a real sample of the class", {"SSIM": figure}
-    )
+    figures = {metric: figure for metric, figure in attached.fidelity(outputs).items() if metric != "L1"}
+    yield from rows("interventions", bank.name, attached.name, "against a real sample of the class", figures)
 
     # The true label selects the latent, and so leaks the answer into what reads it.
     address = labels
@@ -99,6 +101,20 @@ def attached_side(attached: Subject, bank: Subject, seed: int) -> Iterator[Row]:
     figure = percent(seen == labels, metrics.majority_share(labels), metrics.accuracy(address, labels))
     yield from rows(
         "interventions", attached.name, bank.name, "true label given: upper bound", {"end-to-end": figure}
+    )
+
+
+def _in_common(source: Subject, target: Subject) -> tuple[np.ndarray, np.ndarray]:
+    """The source's test samples whose class the target has, and their labels."""
+    held = target.member.holds[source.labels]
+    return (source.x, source.labels) if held.all() else (source.x[held], source.labels[held])
+
+
+def _pictures(source: Subject, target: Member, seed: int) -> Grid:
+    x = source.x[source.shown]
+    outputs = target.modality.display(transferred(source.member, target, x, 1, seed).outputs)
+    return Grid(
+        "transfer", f"{source.name} → {target.name}", {source.name: source.display(x), target.name: outputs}
     )
 
 

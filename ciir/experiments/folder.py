@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from ciir import runtime
 from ciir.errors import CiirError
-from ciir.files import write_json
+from ciir.files import locked, write_json
+from ciir.space import storage
 from ciir.training.checkpoints import Checkpoints
 
 log = logging.getLogger("ciir")
 SETTINGS, RESULTS, STAGES = "settings.json", "results.json", "stages"
-DATA_FOLDER = "data_folder"  # a setting that is only remembered, since the data may move
+DATA_FOLDER, SOURCES = "data_folder", "sources"  # settings that are only remembered, since the data may move
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,12 @@ class RunFolder:
             start_from /= f"seed-{seed}"
         return Checkpoints(self.path / STAGES, start_from and start_from / STAGES, sealed=self.finished)
 
+    @classmethod
+    def around(cls, space: Path) -> "RunFolder | None":
+        """The run that the space in `space`, or in its space/ folder, was trained in."""
+        home = storage.find(space).resolve()
+        return run if home.name == "space" and (run := cls(home.parent)).settings() else None
+
     def check_usable(self, settings: Mapping[str, Any]) -> None:
         """Refuse a folder in which a run with `settings` would overwrite something finished."""
         if not runtime.is_primary():
@@ -56,7 +61,7 @@ class RunFolder:
         changes = [
             f"{key} {saved.get(key)} → {value}"
             for key, value in settings.items()
-            if saved.get(key) != value and key != DATA_FOLDER
+            if saved.get(key) != value and key not in (DATA_FOLDER, SOURCES)
         ]
         if changes and self.finished:
             raise CiirError(
@@ -72,22 +77,13 @@ class RunFolder:
             yield
             return
         self.check_usable(settings)
-        lock = filelock.FileLock(self.path / ".lock", blocking=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise CiirError(f"Another process is running in {self.path}. Choose another --out.") from None
-        except OSError as error:
-            raise CiirError(f"Cannot write in {self.path}: {error.strerror}.") from error
-        try:
+        with locked(self.path):
             self.check_usable(settings)  # again, for a run that finished in between
             for leftover in self.path.rglob(".*.partial"):
                 leftover.unlink()
             write_json(self.path / SETTINGS, settings)
             with _logging_to(self.path / "log.txt"):
                 yield
-        finally:
-            lock.release()
 
 
 class _QuietFileHandler(logging.FileHandler):

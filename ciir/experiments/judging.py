@@ -1,29 +1,31 @@
 """Evaluating a space that is already trained."""
 
-import dataclasses
-import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from ciir.data.dataset import Corpus
-from ciir.data.public.catalogue import Folder
+from ciir.data.dataset import Corpus, Dataset
+from ciir.data.public.catalogue import PUBLIC_SETS, Folder, load_dataset
 from ciir.errors import CiirError
 from ciir.evaluation import protocols
 from ciir.evaluation.judges import train_judges
-from ciir.experiments.folder import DATA_FOLDER, RunFolder
+from ciir.experiments.folder import DATA_FOLDER, SOURCES, RunFolder
+from ciir.experiments.own_runs import OWN, reopened
 from ciir.experiments.pipeline import data_hashes, drawn_from, finish, report_on
 from ciir.experiments.runs import corpus_named, saved_recipe
 from ciir.nn.blueprint import Network
+from ciir.recipes import Recipe
 from ciir.results import Row
 from ciir.space import storage
-from ciir.space.address_space import AddressSpace, load
+from ciir.space.address_space import AddressSpace
+from ciir.space.loading import load
 from ciir.training.checkpoints import digest
 from ciir.training.loop import Trainer
 
 
 def evaluate(
-    folder: str | os.PathLike[str],
+    folder: Folder = None,
     *,
     data: Folder | Corpus = None,
     out: Folder = None,
@@ -33,17 +35,19 @@ def evaluate(
     """The tables that need only the saved space, with a report in `out` if that is given.
 
     A run's own splits, seed and judges are used. A bare space gets the default splits and new judges.
+    A run on your own data reads it again from where it was, and with `data` also the space's public sets.
     """
-    space, home = load(folder, modules), storage.find(Path(folder)).resolve()
-    run = RunFolder(home.parent)
-    saved = run.settings() if home.name == "space" else {}
+    space, run = load(folder, modules), RunFolder.around(Path(folder or storage.SHIPPED))
+    saved = run.settings() if run else {}
     recipe, run_seed, tuning = saved_recipe(saved), saved.get("seed", 0), saved.get("tuning", False)
     seed = run_seed if seed is None else seed
-    name = saved.get("corpus", "demo" if space.bank.name == "digits" else "public")
-    corpus = corpus_named(name, data or saved.get(DATA_FOLDER), recipe)
-    corpus = _held_by(space, corpus.for_tuning() if tuning else corpus)
+    corpus = _held_by(space, _corpus(space, saved, data, recipe))
+    corpus = corpus.for_tuning() if tuning else corpus
     settings = {"corpus": corpus.name, "seed": seed, "name": space.recipe, "tuning": tuning}
-    settings |= {"evaluates": storage.read_manifest(home)["sha256"], "data": digest(data_hashes(corpus))}
+    settings |= {
+        "evaluates": storage.read_manifest(Path(folder or storage.SHIPPED))["sha256"],
+        "data": digest(data_hashes(corpus)),
+    }
     settings |= {
         key: value for key, value in recipe.settings().items() if key.startswith(("data.", "judge."))
     }
@@ -52,25 +56,48 @@ def evaluate(
         tempfile.TemporaryDirectory() as scratch,
         (target := RunFolder(Path(out or scratch))).claimed(settings),
     ):
-        trainer = Trainer(seed, target.checkpoints(run.path if saved else None, seed))
+        trainer = Trainer(seed, target.checkpoints(run.path if run else None, seed))
         judges = train_judges(trainer, corpus.connected, recipe)
         extras = protocols.Extras(drawn_from=drawn_from(Trainer(run_seed), corpus, recipe) if saved else {})
         findings = protocols.evaluate(space, corpus, judges, extras, seed)
-        report = report_on(findings, trainer, corpus, settings)
+        report = report_on(findings, trainer, corpus, settings, space)
         if out:
             finish(target, report)
     return report.rows
 
 
+def _corpus(space: AddressSpace, saved: Mapping[str, Any], data: Folder | Corpus, recipe: Recipe) -> Corpus:
+    if isinstance(data, Corpus):
+        return data
+    public = [name for name in space.datasets if name in PUBLIC_SETS]
+    name = saved.get("corpus", "demo" if "printed_digits" in space.datasets else "public" if public else OWN)
+    if name != OWN and (saved or name == "demo" or space.datasets[0] == next(iter(PUBLIC_SETS))):
+        return corpus_named(name, data or saved.get(DATA_FOLDER), recipe)
+    datasets = {source["name"]: reopened(source, space, data) for source in saved.get(SOURCES, ())}
+    if data or not saved:
+        datasets |= {name: load_dataset(name, data) for name in public if name not in datasets}
+    return Corpus(OWN, tuple(datasets[name] for name in space.datasets if name in datasets))
+
+
 def _held_by(space: AddressSpace, corpus: Corpus) -> Corpus:
-    """The corpus without the datasets that the space lacks."""
-    held = {member.name: (member.modality.shape, member.classes) for member in space.members}
-    base, attached = (
-        tuple(d for d in group if held.get(d.name) == (d.modality.shape, d.classes))
-        for group in (corpus.base, corpus.attached)
-    )
-    if not base or base[0].name != space.bank.name:
-        raise CiirError(
-            f"There is no test data for {space.bank.name}. Pass its corpus to ciir.evaluate(data=...)."
+    """The corpus without the datasets that the space lacks, and with the others at their addresses."""
+
+    def held(datasets: tuple[Dataset, ...]) -> tuple[Dataset, ...]:
+        return tuple(
+            d
+            if d.classes == m.classes
+            else d.placed({n: m.classes.index(n) for n in d.names}, space.addresses)
+            for d in datasets
+            for m in space.members
+            if (m.name, m.modality.shape) == (d.name, d.modality.shape) and set(d.names) <= set(m.classes)
         )
-    return dataclasses.replace(corpus, base=base, attached=attached)
+
+    if not (base := held(corpus.base)):
+        raise CiirError(
+            f"There is no test data for {space.bank.name}. Evaluate the run that trained it, or pass "
+            "data=ciir.Corpus(...) from Python."
+        )
+    complete = base[0].name == space.bank.name and all(
+        all(d.classes) for d in (*base, *held(corpus.attached))
+    )
+    return Corpus(corpus.name, base, held(corpus.attached), corpus.coded if complete else None)

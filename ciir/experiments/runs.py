@@ -12,6 +12,7 @@ import numpy as np
 
 from ciir import runtime
 from ciir.data.dataset import Corpus
+from ciir.data.placing import check_new
 from ciir.data.public.catalogue import Folder, data_folder, public_corpus
 from ciir.errors import CiirError
 from ciir.experiments.folder import DATA_FOLDER, RunFolder
@@ -21,7 +22,7 @@ from ciir.report.page import Report
 from ciir.results import Row
 from ciir.space import storage
 from ciir.training.checkpoints import digest
-from ciir.training.loop import Trainer
+from ciir.training.loop import Callback, Trainer
 
 log = logging.getLogger("ciir")
 CODE_SETTINGS = (".loss", ".network")
@@ -36,6 +37,7 @@ def reproduce(
     seeds: int = 1,
     start_from: Folder = None,
     tuning: bool = False,
+    callback: Callback | None = None,
 ) -> list[Row]:
     """Train every stage, evaluate, and write the run into `out`. A broken run there is resumed.
 
@@ -54,6 +56,8 @@ def reproduce(
     folder.check_usable(settings)  # before the data, which may take long
     data = data or (inherited | folder.settings()).get(DATA_FOLDER)
     corpus = corpus_named(name, data, recipe)
+    for index, dataset in enumerate(corpus.connected):
+        check_new(dataset.name, [other.name for other in corpus.connected[:index]])
     corpus = corpus.for_tuning() if tuning else corpus
     settings["data"] = digest(data_hashes(corpus))
     if not isinstance(data, Corpus):
@@ -61,7 +65,7 @@ def reproduce(
 
     def run_seed(folder: RunFolder, seed: int) -> Report:
         own, started = settings | {"seed": seed, "seeds": 1}, time.monotonic()
-        trainer = Trainer(seed, folder.checkpoints(earlier, seed))
+        trainer = Trainer(seed, folder.checkpoints(earlier, seed), callback)
         with folder.claimed(own):
             report = report_on(train_and_evaluate(trainer, corpus, recipe, folder), trainer, corpus, own)
             finish(folder, report)

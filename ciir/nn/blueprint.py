@@ -21,6 +21,11 @@ class Blueprint:
     embedding: int = 0  # width of a learned embedding of the label, in the networks that take one
     labels: int = 0  # how many labels it embeds
     positions: int = 1  # addresses in a class code
+    keeps_level: bool = False  # a classifier of grids is told each one's mean and deviation
+
+    @property
+    def flat(self) -> bool:
+        return len(self.shape) == 1
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """The method's networks. Each is built as `Network(blueprint, rngs)`, and so is a user's replacement."""
 
+import math
+
 import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float, Int
 
+from ciir.nn import ends
 from ciir.nn.blueprint import Blueprint
 from ciir.nn.dense import Dense, Embedding, Perceptron
-from ciir.nn.grid import GridHead, GridShortcut, GridStem
 
 Samples = Float[Array, "n ..."]
 Representations = Float[Array, "n dim"]
@@ -25,9 +27,9 @@ class PrivatePair(nnx.Module):
     """A dataset's own autoencoder, whose decoder is also told the index."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.stem = GridStem(blueprint, rngs)
+        self.stem = ends.stem(blueprint, rngs)
         self.latent = Dense(blueprint.hidden, blueprint.dim, rngs, gain=1)
-        self.shortcut = GridShortcut(blueprint, rngs) if blueprint.shortcut else None
+        self.shortcut = ends.shortcut(blueprint, rngs)
         self.decoder = PrivateDecoder(blueprint, rngs)
 
     def encode(self, x: Samples) -> Representations:
@@ -37,7 +39,7 @@ class PrivatePair(nnx.Module):
 class PrivateDecoder(nnx.Module):
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
         self.embedding = Embedding(blueprint.addresses, blueprint.embedding, rngs)
-        self.head = GridHead(blueprint.dim + blueprint.embedding, blueprint, rngs)
+        self.head = ends.head(blueprint.dim + blueprint.embedding, blueprint, rngs)
 
     def __call__(self, z: Representations, addresses: Addresses) -> Samples:
         return self.head(jnp.concatenate([z, self.embedding(addresses)], axis=-1))
@@ -47,11 +49,11 @@ class AddressEncoder(nnx.Module):
     """A representation for every address, and auxiliary index logits. It is never told the index."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.stem = GridStem(blueprint, rngs)
+        self.stem = ends.stem(blueprint, rngs)
         # An address's own layer sees only its class's samples, so it just corrects one that all share.
         self.common = Dense(blueprint.hidden, blueprint.dim, rngs, gain=1)
         self.slots = Dense(blueprint.hidden, blueprint.addresses * blueprint.dim, rngs, gain=0)
-        self.shortcut = GridShortcut(blueprint, rngs) if blueprint.shortcut else None
+        self.shortcut = ends.shortcut(blueprint, rngs)
         self.index = Dense(blueprint.hidden, blueprint.addresses, rngs, gain=1)
 
     def __call__(self, x: Samples) -> tuple[Float[Array, "n addresses dim"], Logits]:
@@ -65,7 +67,7 @@ class Receiver(nnx.Module):
     """A sample from a representation alone."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.head = GridHead(blueprint.dim, blueprint, rngs)
+        self.head = ends.head(blueprint.dim, blueprint, rngs)
 
     def __call__(self, z: Representations) -> Samples:
         return self.head(z)
@@ -75,14 +77,35 @@ class Classifier(nnx.Module):
     """Logits, and the features behind them: a router, a critic or a judge."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.stem = GridStem(blueprint, rngs)
+        self.stem = ends.stem(blueprint, rngs)
         self.output = Dense(blueprint.hidden, blueprint.addresses, rngs, gain=0.1)
+        self.level = Dense(2, blueprint.hidden, rngs) if blueprint.keeps_level else None
 
     def __call__(self, x: Samples) -> tuple[Logits, Float[Array, "n hidden"]]:
-        # The epsilon keeps a blank sample from dividing by zero.
-        x = jax.nn.standardize(x.reshape(len(x), -1), epsilon=1e-3).reshape(x.shape)
-        features = self.stem(x)
+        values = x.reshape(len(x), -1)
+        # The epsilon keeps a blank grid from dividing by zero.
+        features = self.stem(x if x.ndim == 2 else jax.nn.standardize(values, epsilon=1e-3).reshape(x.shape))
+        if self.level:
+            features += jax.nn.relu(self.level(4 * jnp.stack([values.mean(1) - 0.5, values.std(1)], axis=1)))
         return self.output(features), features
+
+
+class DeepTower(nnx.Module):
+    """Samples to a joint space, through a router's layers. The blueprint's `addresses` is its width."""
+
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.layers = Classifier(blueprint, rngs)
+
+    def __call__(self, x: Samples) -> Representations:
+        return self.layers(x)[0]
+
+
+class LinearTower(nnx.Module):
+    def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
+        self.layer = Dense(math.prod(blueprint.shape), blueprint.addresses, rngs, gain=0.1)
+
+    def __call__(self, x: Samples) -> Representations:
+        return self.layer(x.reshape(len(x), -1))
 
 
 class WriteAdapter(nnx.Module):
@@ -120,7 +143,7 @@ class ExpansionEncoder(nnx.Module):
     """A sample and its known class to a representation for each position of that class's code."""
 
     def __init__(self, blueprint: Blueprint, rngs: nnx.Rngs):
-        self.stem = GridStem(blueprint, rngs)
+        self.stem = ends.stem(blueprint, rngs)
         self.embedding = Embedding(blueprint.labels, blueprint.embedding, rngs)
         inputs = blueprint.hidden + blueprint.embedding
         self.layers = Perceptron((inputs, blueprint.hidden, blueprint.positions * blueprint.dim), rngs)

@@ -7,6 +7,7 @@ from ciir.recipes.settings import (
     DataSettings,
     EmbeddingStage,
     IndexedStage,
+    JointSettings,
     ReceiverStage,
     Recipe,
     Stage,
@@ -21,6 +22,7 @@ __all__ = [
     "AlignmentSettings",
     "ClassifierStage",
     "DataSettings",
+    "JointSettings",
     "Recipe",
     "Stage",
     "for_demo",
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 NARROW = (16, 32, 64)
+_DRAWING = {"channels": NARROW, "shortcut": 1, "similarity_weight": 0.3, "full_size": 20_000}
 
 PAPER = Recipe(
     name="paper",
@@ -54,7 +57,7 @@ ALIGNED = PAPER.replace(
         **{
             f"{stage}.{setting}": value
             for stage in ("private", "unified", "attached_latent", "receiver")
-            for setting, value in {"channels": NARROW, "shortcut": 1, "similarity_weight": 0.3}.items()
+            for setting, value in _DRAWING.items()
         },
         "private.steps": 600,
         "unified.steps": 800,
@@ -68,6 +71,7 @@ ALIGNED = PAPER.replace(
         "router.steps": 2000,
         "router.channels": (32, 64, 64),
         "attached_router.steps": 12000,
+        "attached_router.full_size": 15_000,
         "attached_router.blocks": 2,
         "attached_router.channels": (32, 48, 64),
         "attached_router.weight_decay": 0.15,

@@ -43,6 +43,7 @@ class Stage:
 
     steps: int = 1000
     max_epochs: int = _positive(200)  # ends the stage sooner on a small dataset
+    full_size: int = 0  # samples; with fewer, the stage takes a like share of its steps
     batch_size: int = _positive(64)
     learning_rate: float = _positive(2e-3)
     weight_decay: float = 0.0
@@ -85,12 +86,39 @@ class ClassifierStage(Stage):
     weight_decay: float = 0.05
     hidden: int = _positive(128)
     smoothing: float = 0.1
+    flat_weight_decay: float = 2.0  # for texts and vectors, whose dense layers overfit sooner
 
 
 @dataclass(frozen=True)
 class WriteAdapterStage(Stage):
     noise: float = _positive(0.5)  # relative to the spread of the bank's own representations
     critic_weight: float = 0.1
+
+
+@dataclass(frozen=True)
+class JointSettings(Stage):
+    """Of towers that learn a joint space, by InfoNCE over pairs or by batch-hard triplets."""
+
+    steps: int = 2000
+    learning_rate: float = _positive(3e-3)
+    weight_decay: float = 0.05
+    hidden: int = _positive(128)
+    dim: int = _positive(32)
+    linear: int = 0  # 1 makes each tower one linear map
+    temperature: float = _positive(0.2)  # pairs only; the rest are for triplets
+    per_label: int = _positive(4)  # samples of each dataset in a batch
+    margin: float = 0.0  # 0 makes it soft
+    distance: str = "cosine"  # or euclidean
+
+    def __post_init__(self) -> None:
+        if self.distance not in ("cosine", "euclidean"):
+            raise unknown("distance", self.distance, ("cosine", "euclidean"))
+
+    def replace(self, changes: Mapping[str, Any]) -> JointSettings:
+        return _changed(self, changes)
+
+    def settings(self) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in vars(self).items()}
 
 
 @dataclass(frozen=True)
@@ -124,12 +152,7 @@ class Recipe:
         >>> PAPER.replace({"unified.channels": "8,16"}).unified.channels
         (8, 16)
         """
-        recipe = self
-        for name, value in changes.items():
-            if name not in (known := self.settings()):
-                raise unknown("setting", name, known, list_all=False)
-            recipe = _replaced(recipe, name.split("."), value, name)
-        return recipe
+        return _changed(self, changes)
 
     def settings(self) -> dict[str, Any]:
         """Every setting by its dotted name, as JSON values. Functions and classes are given by name."""
@@ -150,6 +173,14 @@ def _plain(value: Any) -> Any:
     if callable(value):
         return callable_name(value)
     return list(value) if isinstance(value, tuple) else value
+
+
+def _changed(settings: Any, changes: Mapping[str, Any]) -> Any:
+    for name, value in changes.items():
+        if name not in (known := settings.settings()):
+            raise unknown("setting", name, known, list_all=False)
+        settings = _replaced(settings, name.split("."), value, name)
+    return settings
 
 
 def _replaced(settings: Any, path: list[str], value: Any, name: str) -> Any:

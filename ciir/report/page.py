@@ -10,6 +10,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from ciir.data.image import encode_png
 from ciir.files import write_atomically
 from ciir.report import pictures, plots, tables
 from ciir.report.sections import SECTIONS
@@ -22,6 +23,7 @@ class Report(NamedTuple):
     findings: Sequence[Finding]
     losses: Mapping[str, np.ndarray]
     about: Mapping[str, Mapping[str, Any]]  # the settings, the environment and the data's hashes
+    classes: Mapping[str, Sequence[str | None]]
 
     @property
     def rows(self) -> list[Row]:
@@ -34,6 +36,7 @@ class _Part(NamedTuple):
     pictures: list[tuple[str, str]]  # captions and data URLs
     headline: tables.Table | None = None
     whole: tables.Table | None = None
+    texts: Sequence[tuple[str, list[str], list[tuple[Any, ...]]]] = ()  # captions, headers and rows of cells
 
 
 def write_report(folder: Path, report: Report) -> None:
@@ -42,22 +45,31 @@ def write_report(folder: Path, report: Report) -> None:
     write_atomically(
         folder / "tables.md", "\n".join([*(f"{notice}\n" for notice in report.notices), *sections])
     )
-    write_atomically(folder / "tables.tex", "\n\n".join([*report.notices, *map(tables.latex, whole)]))
+    write_atomically(
+        folder / "tables.tex",
+        "\n\n".join([*map(tables.latex_text, report.notices), *map(tables.latex, whole)]),
+    )
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
-    write_atomically(folder / "report.html", template.render(**report._asdict(), parts=list(_parts(report))))
+    write_atomically(
+        folder / "report.html",
+        template.render(
+            **report._asdict(), parts=list(_parts(report)), addresses=tables.class_table(report.classes)
+        ),
+    )
 
 
 def _parts(report: Report) -> Iterator[_Part]:
     grids = [finding for finding in report.findings if isinstance(finding, Grid)]
     for name, rows in tables.by_table(report.rows).items():
+        own = [grid for grid in grids if grid.section == name]
         shown = [
-            (grid.title, _data_url(pictures.sheet_png(grid.rows))) for grid in grids if grid.section == name
+            (grid.title, _data_url(pictures.sheet_png(grid.rows))) for grid in own if not _has_text(grid)
         ]
         if name == "diversity":
             shown.append(("", _data_url(plots.accuracy_against_diversity(rows))))
-        yield _Part(
-            *SECTIONS[name], shown, tables.results_table(tables.headline(rows)), tables.results_table(rows)
-        )
+        texts = [(grid.title, list(grid.rows), _cells(grid)) for grid in own if _has_text(grid)]
+        headline, whole = map(tables.results_table, (tables.headline(rows), rows))
+        yield _Part(*SECTIONS[name], shown, headline, whole, texts)
 
     matrices = [plots.confusion(finding) for finding in report.findings if isinstance(finding, Confusion)]
     maps = [plots.address_map(finding) for finding in report.findings if isinstance(finding, AddressMap)]
@@ -66,7 +78,21 @@ def _parts(report: Report) -> Iterator[_Part]:
         ("The address space", "Test samples at their addresses, on the plane that best parts those.", maps),
         ("Loss curves", "Training loss against the step.", [plots.loss_curves(report.losses)]),
     ):
-        yield _Part(title, note, [("", _data_url(figure)) for figure in figures])
+        if figures:
+            yield _Part(title, note, [("", _data_url(figure)) for figure in figures])
+
+
+def _has_text(grid: Grid) -> bool:
+    return any(isinstance(row, list) for row in grid.rows.values())
+
+
+def _cells(grid: Grid) -> list[tuple[Any, ...]]:
+    """A line for each sample, of texts and of `{"picture": its data URL}`."""
+    columns = (
+        row if isinstance(row, list) else [{"picture": _data_url(encode_png(sample))} for sample in row]
+        for row in grid.rows.values()
+    )
+    return list(zip(*columns, strict=True))
 
 
 def _data_url(picture: Figure | bytes) -> str:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ciir.results import MEAN, AddressMap, Confusion, Row
+from ciir.results import MEAN, AddressMap, Confusion
 
 matplotlib.rcParams["text.parse_math"] = False  # a class may be called $5
+_READABLE = 12  # classes, up to which a matrix has room for its numbers
 _MARKERS = "osD^v<>PX*"
 
 
@@ -20,9 +22,9 @@ def confusion(matrix: Confusion) -> Figure:
     shares = 100 * matrix.counts / np.maximum(matrix.counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
     axes.set_xticks(range(len(shares)), fontsize=7, labels=map(str, range(len(shares))))
-    axes.set_yticks(range(len(shares)), fontsize=7, labels=[name[:16] for name in matrix.classes])
+    axes.set_yticks(range(len(shares)), fontsize=7, labels=[(name or "")[:16] for name in matrix.classes])
     axes.set_xlabel(f"judged address (% of the row; n = {matrix.counts.sum():,})")
-    for row, column in np.argwhere(shares >= 0.5):
+    for row, column in np.argwhere((shares >= 0.5) & (len(shares) <= _READABLE)):
         colour = "white" if shares[row, column] > 50 else "black"
         axes.text(column, row, f"{shares[row, column]:.0f}", ha="center", va="center", size=7, color=colour)
     return figure
@@ -47,7 +49,8 @@ def address_map(points: AddressMap) -> Figure:
     by_address.set_title("Coloured by address")
     by_dataset.set_title("Coloured by dataset")
     names = list(points.representations)
-    by_dataset.legend([Line2D([], [], color=f"C{i}", marker="o", ls="") for i in range(len(names))], names)
+    marks = [Line2D([], [], color=f"C{index}", marker="o", ls="") for index in range(len(names))]
+    by_dataset.legend(marks, [f" {name}" for name in names])  # a leading underscore would hide one
     return figure
 
 
@@ -69,7 +72,7 @@ def loss_curves(losses: Mapping[str, np.ndarray]) -> Figure:
     return figure
 
 
-def accuracy_against_diversity(rows: Sequence[Row]) -> Figure:
+def accuracy_against_diversity(rows: Sequence[Any]) -> Figure:
     """The mean over all pairs, and each pair faintly."""
     figure = Figure(figsize=(7, 4.5))
     axes = figure.add_subplot(xlabel="diversity retention (%)", ylabel="end-to-end accuracy (%)")

@@ -37,6 +37,7 @@ SECTIONS = {
     "transfer": Section(
         "Transfer without labels",
         "The ceiling of end-to-end accuracy is the source's routing accuracy, and retention is their ratio. "
+        "Only classes that the target has count. A pair is not measured without the data and judges of both. "
         "The paper's distance is an Inception FID, which is not comparable with ours.",
     ),
     "interventions": Section(
@@ -49,6 +50,23 @@ SECTIONS = {
         "Transfer from the address's prototype (0) to the input's full style (1, the default).",
     ),
     "sampling": Section("Sampling", "New outputs, drawn from each address with no input."),
+    "doubt": Section(
+        "Doubt",
+        "The limit of familiarity lets 95% of validation samples pass. The floor for catching strangers is "
+        "the share of real test samples that are caught. Calibration error is the mean gap between "
+        "confidence and accuracy; its floor is that of always claiming certainty.",
+    ),
+    "retrieval": Section(
+        "Retrieval across datasets",
+        "Up to 1,000 test samples of one dataset query as many of another. The floor is a random ranking.",
+    ),
+    "matching": Section("Matching", "A held-out sample must find its own partner among 25 candidates."),
+    "triplets": Section(
+        "Hard triplets",
+        "Mined once on the test samples themselves: one of an anchor's ten furthest positives, and one of "
+        "its ten nearest negatives. The floor is a coin's. An embedding much like the samples is below it.",
+    ),
+    "probe": Section("Class-mean probe", "A test sample takes the class whose mean has the highest cosine."),
     "codes": Section("Class codes", "The floor is a code that gives every class the same word."),
     "spelling": Section(
         "Class codes through the receivers",

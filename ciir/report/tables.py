@@ -38,7 +38,7 @@ def by_table(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 def headline(rows: Sequence[Row]) -> list[Row]:
     """Of a long table, the summaries and what the paper also gives."""
-    chosen = [row for row in rows if row.paper is not None or row.source in (MEAN, "")]
+    chosen = [row for row in rows if row.paper is not None or row.source in (MEAN, "") or not row.n]
     return chosen if chosen and len(rows) > SHORT_TABLE else list(rows)
 
 
@@ -54,10 +54,20 @@ def comparison_table(runs: Mapping[str, Sequence[Row]], rows: Sequence[Row]) -> 
     cells = []
     for row in rows:
         a, b = first.get(row.key), second.get(row.key)
-        change = number(b.value - a.value, row.metric, sign="+") if a and b else ""
+        before, after = (each.value if each else None for each in (a, b))
+        change = "" if before is None or after is None else number(after - before, row.metric, sign="+")
         cells.append([*_names(row), value(a), value(b), change, *context(row)])
     header = ("Figure", "Data", "Condition", *runs, "Change", "Paper", "Floor", "Ceiling", "n")
     return Table(SECTIONS[rows[0].table].title, header, cells)
+
+
+def class_table(classes: Mapping[str, Sequence[str | None]]) -> Table:
+    """Each dataset's class at each address."""
+    cells = [
+        [str(k), *(name or "–" for name in names)]
+        for k, names in enumerate(zip(*classes.values(), strict=True))
+    ]
+    return Table("Classes and addresses", ("Address", *classes), cells, 1 + len(classes))
 
 
 def number(amount: float | None, metric: str, sign: str = "") -> str:
@@ -65,12 +75,14 @@ def number(amount: float | None, metric: str, sign: str = "") -> str:
     >>> number(0.71234, "SSIM"), number(94.681, "ARA"), number(None, "ARA")
     ('0.712', '94.68', '')
     """
-    places = 0 if metric == "collisions" else 3 if metric.startswith(("SSIM", "L1", "distance")) else 2
+    places = (
+        0 if metric == "collisions" else 3 if metric.startswith(("SSIM", "cosine", "L1", "distance")) else 2
+    )
     return "" if amount is None else f"{amount:{sign}.{places}f}"
 
 
 def value(row: Row | None) -> str:
-    if row is None:
+    if row is None or row.value is None:
         return "not measured"
     return " ± ".join(number(part, row.metric) for part in (row.value, row.spread) if part is not None)
 
@@ -88,18 +100,22 @@ def markdown(table: Table) -> str:
     return "".join(map(line, [table.header, rule, *table.cells]))
 
 
+def latex_text(text: str) -> str:
+    return text.translate(str.maketrans(_LATEX))
+
+
 def latex(table: Table) -> str:
     """A `longtable`, which needs the packages booktabs and longtable."""
 
     def line(cells: Iterable[str]) -> str:
-        return " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in cells) + " \\\\\n"
+        return " & ".join(map(latex_text, cells)) + " \\\\\n"
 
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     return (
         f"\\begin{{longtable}}{{{columns}}}\n\\caption{{{table.title}}} \\\\\n"
         f"\\toprule\n{line(table.header)}\\midrule\n\\endhead\n"
         f"{''.join(map(line, table.cells))}\\bottomrule\n\\end{{longtable}}\n"
-        f"{table.note.translate(str.maketrans(_LATEX))}\n"
+        f"{latex_text(table.note)}\n"
     )
 
 
@@ -110,7 +126,10 @@ def show(tables: Iterable[Table]) -> None:
         console.width = 250  # a file has no width to wrap at
     for title, header, cells, text_columns, note in tables:
         table = rich.table.Table(
-            title=title, title_justify="left", box=rich.box.SIMPLE_HEAD, collapse_padding=True
+            title=Text(title, "table.title"),
+            title_justify="left",
+            box=rich.box.SIMPLE_HEAD,
+            collapse_padding=True,
         )
         for index, name in enumerate(header):
             table.add_column(Text(name), justify="left" if index < text_columns else "right", overflow="fold")

@@ -1,20 +1,14 @@
 """The address space that users hold. It does inference only, and never changes."""
 
-from __future__ import annotations
-
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ciir import runtime
 from ciir.data.arrays import ValueRange
 from ciir.data.modality import as_samples
-from ciir.errors import CiirError, unknown
-from ciir.nn.blueprint import Network
-from ciir.space import storage
+from ciir.errors import CiirError
+from ciir.metrics import nearest_rows
+from ciir.space.base import Space
 from ciir.space.calibration import Routing
 from ciir.space.member import Member
 
@@ -25,45 +19,30 @@ class Translation(NamedTuple):
     address: np.ndarray
     confidence: np.ndarray
     familiar: np.ndarray
-    outputs: np.ndarray
+    outputs: Any
+    missing: np.ndarray  # the target has no class at the address, so the output is blank
 
 
-class AddressSpace:
+class AddressSpace(Space[Member]):
     """Datasets that meet at class-indexed addresses.
 
-    Samples are arrays `[N, H, W, C]` or `[N, H, W]` (uint8, or floats in [0, 1] or in `value_range`), or a
-    list of file paths. Outputs are floats in [0, 1], `[N, H, W, C]`.
+    Images and spectrograms are arrays `[N, H, W, C]` or `[N, H, W]` (uint8, or floats in [0, 1] or in
+    `value_range`), and come out as floats in [0, 1]. Texts are lists of strings, and vectors are `[N, D]`.
+    A list of file paths works wherever samples do.
     """
-
-    def __init__(self, members: Iterable[Member], recipe: str):
-        self._members = {member.name: member for member in members}
-        self.recipe = recipe
-        self.addresses, self.dim = self.bank.prototypes.shape
-
-    def __repr__(self) -> str:
-        return f"AddressSpace({', '.join(self.datasets)}; {self.addresses} addresses, recipe {self.recipe!r})"
-
-    @property
-    def datasets(self) -> tuple[str, ...]:
-        return tuple(self._members)
-
-    @property
-    def members(self) -> tuple[Member, ...]:
-        return tuple(self._members.values())
 
     @property
     def bank(self) -> Member:
         """The first dataset, whose prototypes are the prototype bank."""
         return self.members[0]
 
-    def member(self, name: str) -> Member:
-        if name not in self._members:
-            raise unknown("dataset", name, self._members)
-        return self._members[name]
+    @property
+    def addresses(self) -> int:
+        return self.bank.prototypes.shape[0]
 
-    def classes(self, dataset: str) -> tuple[str, ...]:
-        """Class names, in address order."""
-        return self.member(dataset).classes
+    @property
+    def dim(self) -> int:
+        return self.bank.prototypes.shape[1]
 
     def prototypes(self, dataset: str) -> np.ndarray:
         """The dataset's mean representation at each address, `[addresses, dim]`."""
@@ -80,16 +59,18 @@ class AddressSpace:
         """Representations `[N, dim]` at `address`: one for all, one for each, or routed if left out."""
         member = self.member(source)
         x = as_samples(member.modality, x, value_range)
-        return member.send(x)[-1] if address is None else member.write(x, self._addresses(address, len(x)))
+        return member.send(x)[-1] if address is None else member.write(x, _held(member, address, len(x)))
 
-    def realize(self, z: Any, target: str) -> np.ndarray:
+    def realize(self, z: Any, target: str) -> Any:
         """Representations as samples of `target`. It takes no label, ever."""
-        z = np.asarray(z, np.float32)
+        z, member = np.asarray(z, np.float32), self.member(target)
         if z.shape[1:] != (self.dim,):
             raise CiirError(f"Representations must have the shape [N, {self.dim}], not {list(z.shape)}.")
         if not np.isfinite(z).all():
             raise CiirError("Representations must not hold NaN or infinity.")
-        return self.member(target).realize(z)
+        if not member.holds.all():
+            _held(member, nearest_rows(z, member.prototypes), len(z))
+        return member.modality.present(member.realize(z))
 
     def translate(
         self,
@@ -97,54 +78,62 @@ class AddressSpace:
         source: str,
         target: str,
         *,
+        address: Any = None,
         diversity: float = 1.0,
         seed: int = 0,
         value_range: ValueRange = None,
     ) -> Translation:
         """Route unlabelled samples of `source`, and realize them in `target`.
 
-        `diversity` runs from the address's prototype (0) to the input's full style (1).
+        `diversity` runs from the address's prototype (0) to the input's full style (1). `address` sends the
+        samples there instead; the routing that is returned is still the router's.
         """
-        writer, receiver, diversity = self.member(source), self.member(target), _checked(diversity)
+        writer, receiver = self.member(source), self.member(target)
         x = as_samples(writer.modality, x, value_range)
-        address, confidence, familiar, z = writer.send(x)
-        if receiver.carries_style:
-            prototypes = writer.prototypes[address]
-            z = prototypes + diversity * (z - prototypes)
-        else:
-            z = receiver.draw(address, seed, diversity)
-        return Translation(address, confidence, familiar, receiver.realize(z))
+        address = None if address is None else _held(writer, address, len(x))
+        result = transferred(writer, receiver, x, diversity, seed, address)
+        return result._replace(outputs=receiver.modality.present(result.outputs))
 
-    def sample(
-        self, address: Any, target: str, n: int = 1, *, diversity: float = 1.0, seed: int = 0
-    ) -> np.ndarray:
+    def sample(self, address: Any, target: str, n: int = 1, *, diversity: float = 1.0, seed: int = 0) -> Any:
         """`n` new outputs of `target`, at one address or at one each."""
-        if n < 0:
-            raise CiirError(f"n must be 0 or more, not {n}.")
         member = self.member(target)
-        return member.realize(member.draw(self._addresses(address, n), seed, _checked(diversity)))
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the space atomically, as safetensors and JSON. Among several hosts, only the first writes."""
-        if runtime.is_primary():
-            storage.save(Path(folder), self.members, self.recipe)
-
-    def _addresses(self, address: Any, count: int) -> np.ndarray:
-        address = np.asarray(address)
-        if address.dtype.kind not in "iu" or address.shape not in ((), (count,)):
-            raise CiirError(f"address must be one whole number, or one for each of the {count} samples.")
-        # JAX would clamp these in silence.
-        if (outside := address[(address < 0) | (address >= self.addresses)]).size:
-            raise CiirError(f"Address {outside[0]} does not exist: they run from 0 to {self.addresses - 1}.")
-        return np.broadcast_to(address, (count,)).astype(np.int32)
+        return member.modality.present(sampled(member, address, n, diversity, seed))
 
 
-def load(folder: str | os.PathLike[str], modules: Mapping[str, Network] | None = None) -> AddressSpace:
-    """The space saved in `folder`, or in the run there.
+def transferred(
+    writer: Member, receiver: Member, x: np.ndarray, diversity: float, seed: int, address: Any = None
+) -> Translation:
+    """`translate`, from prepared samples to prepared samples."""
+    diversity = _checked(diversity)
+    routed, confidence, familiar, z = writer.send(x)
+    address, z = (routed, z) if address is None else (address, writer.write(x, address))
+    if receiver.carries_style:
+        prototypes = writer.prototypes[address]
+        z = prototypes + diversity * (z - prototypes)
+    else:
+        z = receiver.draw(address, seed, diversity)
+    outputs, missing = receiver.realize(z), ~receiver.holds[address]
+    outputs[missing] = 0
+    return Translation(routed, confidence, familiar, outputs, missing)
 
-    A space never imports code. If it was trained with networks of your own, pass them as `modules`, by name.
-    """
-    return AddressSpace(*storage.load(Path(folder), modules or {}))
+
+def sampled(member: Member, address: Any, n: int, diversity: float, seed: int) -> np.ndarray:
+    """`sample`, as prepared samples."""
+    if n < 0:
+        raise CiirError(f"n must be 0 or more, not {n}.")
+    return member.realize(member.draw(_held(member, address, n), seed, _checked(diversity)))
+
+
+def _held(member: Member, address: Any, count: int) -> np.ndarray:
+    """An address for each of `count` samples, checked, because JAX would clamp one in silence."""
+    address, addresses = np.asarray(address), len(member.classes)
+    if address.dtype.kind not in "iu" or address.shape not in ((), (count,)):
+        raise CiirError(f"address must be one whole number, or one for each of the {count} samples.")
+    if (outside := address[(address < 0) | (address >= addresses)]).size:
+        raise CiirError(f"Address {outside[0]} does not exist: they run from 0 to {addresses - 1}.")
+    if (lacking := address[~member.holds[address]]).size:
+        raise CiirError(f"{member.name} has no class at address {lacking[0]}.")
+    return np.broadcast_to(address, (count,)).astype(np.int32)
 
 
 def _checked(diversity: float) -> float:

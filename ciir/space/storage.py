@@ -22,11 +22,14 @@ from ciir.nn.blueprint import Blueprint, Network, build
 from ciir.space.alignment import Alignment
 from ciir.space.calibration import Calibration
 from ciir.space.member import Member
+from ciir.space.migration import from_format_1
+from ciir.space.tower import Tower
 from ciir.space.wiring import Adapted, Aligned, Native
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "space.json"
-_WEIGHTS = ("wiring", "calibration", "prototypes", "spread")  # of a member
+SHIPPED = Path(__file__).parent.parent / "shipped"
+_DESCRIPTION = ("name", "modality", "classes")  # a member's other fields hold its weights
 _RECORDS: dict[str, Any] = {
     kind.__name__: kind for kind in (Native, Adapted, Aligned, Alignment, Calibration)
 }
@@ -45,7 +48,7 @@ def find(folder: Path) -> Path:
     raise CiirError(f"{folder} holds no space: there is no {MANIFEST} in it or in its space/ folder.")
 
 
-def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
+def save(folder: Path, members: Sequence[Member | Tower], recipe: str, half: bool = False) -> None:
     arrays: dict[str, np.ndarray] = {}
     origins: dict[str, Any] = {}
     names: dict[int, str] = {}  # so that a network which datasets share is stored once
@@ -64,7 +67,8 @@ def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
                 "built_in": built_in,
                 **dataclasses.asdict(origin.blueprint),
             }
-            arrays.update({leaf: np.asarray(value[...], order="C") for leaf, value in _leaves(name, part)})
+            for leaf, variable in _leaves(name, part):
+                arrays[leaf] = np.asarray(variable[...], np.float16 if half else None, order="C")
         return name
 
     datasets = [
@@ -72,7 +76,7 @@ def save(folder: Path, members: Sequence[Member], recipe: str) -> None:
             "name": member.name,
             "classes": member.classes,
             "modality": modality_to_json(member.modality),
-            **{role: store(f"{member.name}/{role}", getattr(member, role)) for role in _WEIGHTS},
+            **{role: store(f"{member.name}/{role}", getattr(member, role)) for role in _weight_roles(member)},
         }
         for member in members
     ]
@@ -105,13 +109,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         return {key: manifest[key] for key in ("format", "recipe", "sha256", "datasets", "networks")}
 
 
-def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Member], str]:
+def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Any], str]:
     manifest = read_manifest(folder)
     with _reading(folder := find(folder)):
         weights = _weights_path(folder, f"{int(manifest['sha256'], 16):064x}").read_bytes()
         if hashlib.sha256(weights).hexdigest() != manifest["sha256"]:
             raise ValueError("its weights are truncated or altered")
         parts: dict[str, Any] = safetensors.numpy.load(weights)
+        if manifest["format"] == 1:
+            from_format_1(manifest, parts)
         parts |= {
             name: _network(name, origin, parts, modules) for name, origin in manifest["networks"].items()
         }
@@ -128,15 +134,20 @@ def _reading(folder: Path) -> Iterator[None]:
         raise CiirError(f"The space in {folder} is damaged: {error}.") from error
 
 
-def _member(fields: dict[str, Any], parts: dict[str, Any]) -> Member:
+def _member(fields: dict[str, Any], parts: dict[str, Any]) -> Member | Tower:
     def restore(stored: Any) -> Any:
         if isinstance(stored, str):
             return parts[stored]
         return _RECORDS[stored["type"]](**{role: restore(stored[role]) for role in stored if role != "type"})
 
     check_name(fields["name"])
-    weights = {role: restore(fields[role]) for role in _WEIGHTS}
-    return Member(fields["name"], modality_from_json(fields["modality"]), tuple(fields["classes"]), **weights)
+    kind = Tower if "network" in fields else Member
+    weights = {role: restore(fields[role]) for role in _weight_roles(kind)}
+    return kind(fields["name"], modality_from_json(fields["modality"]), tuple(fields["classes"]), **weights)
+
+
+def _weight_roles(member: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(member) if field.name not in _DESCRIPTION]
 
 
 def _network(
@@ -156,6 +167,7 @@ def _network(
         raise CiirError(f"The space holds {extra[0]}, which the network {kind} has no place for.")
     for leaf, variable in leaves.items():
         saved, wanted = arrays[leaf], variable.get_value()
+        saved = saved.astype(wanted.dtype) if saved.dtype == np.float16 else saved
         if (saved.shape, saved.dtype) != (wanted.shape, wanted.dtype):
             raise CiirError(
                 f"{leaf} is saved as {saved.dtype}{saved.shape}, not {wanted.dtype}{wanted.shape}."

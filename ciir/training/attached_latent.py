@@ -24,13 +24,15 @@ def attached_latent_loss(
     return error(outputs, batch["x"]) + index_weight * cross_entropy(logits, batch["address"])
 
 
-def train_attached_pair(trainer: Trainer, dataset: Dataset, dim: int, recipe: Recipe) -> dict[str, Any]:
+def train_attached_pair(trainer: Trainer, dataset: Dataset, recipe: Recipe) -> dict[str, Any]:
     """The encoder and the decoder. The stage's `network` replaces the encoder."""
     name, stage = f"attached_latent.{dataset.name}", recipe.attached_latent
-    sizes = {**dataset.sizes, "dim": dim}
+    sizes = {**dataset.sizes, "dim": recipe.dim}
+    # Without alignment the decoder is kept, as the dataset's receiver.
+    decoder = replace(stage, network=None if recipe.alignment.style else recipe.receiver.network)
     pair = {
         "encoder": trainer.build(name, stage, AddressEncoder, **sizes),
-        "decoder": trainer.build(f"{name} decoder", replace(stage, network=None), Receiver, **sizes),
+        "decoder": trainer.build(f"{name} decoder", decoder, Receiver, **sizes),
     }
     rows = Rows({"x": dataset.train.x, "address": dataset.train.labels})
     given = Reconstruction.of(dataset.modality, stage), stage.index_weight

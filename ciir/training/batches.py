@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, PRNGKeyArray
 
-from ciir.data.augment import Augmentation
+from ciir.data.augment import Augmentation, Jitter
 from ciir.data.splits import Split
 
 Batch = dict[str, Any]
@@ -31,7 +31,7 @@ class Rows:
     """Random rows of named arrays. The augmentation, if any, changes the array named `x`."""
 
     arrays: dict[str, Any]
-    augmentation: Augmentation | None = None
+    augmentation: Augmentation | Jitter | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.arrays.values())))
@@ -54,9 +54,10 @@ class Matched:
     counts: Any  # [datasets, addresses]
 
     @classmethod
-    def of(cls, splits: Sequence[Split]) -> Matched:
+    def of(cls, splits: Sequence[Split], addresses: int = 0) -> Matched:
         samples = tuple(split.x[np.argsort(split.labels, kind="stable")] for split in splits)
-        return cls(samples, np.stack([np.bincount(split.labels) for split in splits]).astype(np.int32))
+        counts = [np.bincount(split.labels, minlength=addresses) for split in splits]
+        return cls(samples, np.stack(counts).astype(np.int32))
 
     def __len__(self) -> int:
         return max(map(len, self.samples))
@@ -67,11 +68,17 @@ class Matched:
         return {"address": address, "xs": self.at(sample_key, address)}
 
     def at(self, key: PRNGKeyArray, address: Array) -> tuple[Array, ...]:
+        """A dataset that lacks an address gives its first sample there."""
         starts = jnp.cumsum(self.counts, axis=1) - self.counts
-        rows = starts[:, address] + random_below(
-            key, self.counts[:, address], len(self.samples), len(address)
-        )
+        counts = self.counts[:, address]
+        rows = starts[:, address] + random_below(key, jnp.maximum(counts, 1), len(self.samples), len(address))
+        rows = jnp.where(counts > 0, rows, 0)
         return tuple(take_rows(x, rows[index]) for index, x in enumerate(self.samples))
+
+
+def augmented(key: PRNGKeyArray, augmentations: Sequence[Any], xs: Sequence[Array]) -> tuple[Array, ...]:
+    keys = jax.random.split(key, len(xs))
+    return tuple(change(key, x) for change, key, x in zip(augmentations, keys, xs, strict=True))
 
 
 def random_below(key: PRNGKeyArray, limit: ArrayLike, *shape: int) -> Array:

@@ -1,5 +1,7 @@
 """Stage 4: classifiers of one dataset. Routers, critics and judges differ in their split."""
 
+from dataclasses import replace
+
 from jaxtyping import Array, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
@@ -20,6 +22,10 @@ def classifier_job(
     trainer: Trainer, role: str, dataset: Dataset, split: Split, stage: ClassifierStage
 ) -> Job:
     name = f"{role}.{dataset.name}"
-    classifier = trainer.build(name, stage, Classifier, **dataset.sizes)
+    if len(dataset.modality.shape) == 1:
+        stage = replace(stage, weight_decay=stage.flat_weight_decay)
+    classifier = trainer.build(
+        name, stage, Classifier, **dataset.sizes, keeps_level=dataset.modality.keeps_level
+    )
     rows = Rows({"x": split.x, "address": split.labels}, dataset.modality.augmentation)
     return Job(name, stage, classifier, classifier_loss, rows, stage.smoothing)

@@ -19,6 +19,7 @@ from ciir.training.checkpoints import Fingerprint, Progress, digest
 from ciir.training.steps import Loss, Programs, Structure, fresh_moments
 
 CHUNK = 25  # steps in one call of the compiled program
+FEWEST_STEPS = 400  # that a small dataset cuts a stage to
 VALIDATION_CHECKS = 4
 VALIDATION_BATCHES = 8
 
@@ -124,6 +125,9 @@ class PlacedJob:
 
 def learning_rates(stage: Stage, samples: int) -> np.ndarray:
     """The rate of every step: up over the first twentieth, level until half way, then down to zero."""
-    steps = min(stage.steps, CHUNK * math.ceil(stage.max_epochs * samples / stage.batch_size / CHUNK))
+    needed = min(
+        stage.max_epochs * samples / stage.batch_size, stage.steps * samples / (stage.full_size or 1)
+    )
+    steps = min(stage.steps, CHUNK * math.ceil(max(needed, FEWEST_STEPS) / CHUNK))
     shape = np.interp((np.arange(steps) + 0.5) / max(steps, 1), [0, 0.05, 0.5, 1], [0, 1, 1, 0])
     return (stage.learning_rate * shape).astype(np.float32)

@@ -25,6 +25,9 @@ from ciir.training.steps import Programs
 
 log = logging.getLogger("ciir")
 T = TypeVar("T")
+Callback = Callable[
+    [str, int, float], object
+]  # a stage's name, its step, and its mean loss since the last call
 
 SECONDS_BETWEEN_SAVES = 10.0
 
@@ -32,12 +35,15 @@ SECONDS_BETWEEN_SAVES = 10.0
 class Trainer:
     """Trains stages. With `checkpoints` it resumes them, and reuses those that have not changed."""
 
-    def __init__(self, seed: int = 0, checkpoints: Checkpoints | None = None):
+    def __init__(
+        self, seed: int = 0, checkpoints: Checkpoints | None = None, callback: Callback | None = None
+    ):
         if not 0 <= seed < 2**32:
             raise CiirError(f"A seed lies between 0 and {2**32 - 1}, not {seed}.")
         self.seed = seed
         self.losses: dict[str, np.ndarray] = {}
         self._checkpoints = checkpoints
+        self._callback, self._calling = callback, threading.Lock()
         self._programs = Programs()
         forget_programs()
         self._digests: dict[str, str] = {}
@@ -100,7 +106,12 @@ class Trainer:
             with progress_bar(name, run.steps, progress.step) as advance:
                 for later in run.chunks(progress, self._stopping):
                     advance(int(later.step - progress.step))
-                    progress = later
+                    since, progress = progress.step, later
+                    if self._callback and runtime.is_primary():
+                        with self._calling:  # stages run in threads, and trackers expect one
+                            self._callback(
+                                name, int(later.step), float(later.losses[since : later.step].mean())
+                            )
                     if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                         save(progress)
                         saved_at = time.monotonic()

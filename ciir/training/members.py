@@ -71,10 +71,8 @@ def _as_received(alignment: Alignment, latents: Array, addresses: Array) -> Arra
 
 
 def calibrated_member(dataset: Dataset, router: Any, side: Side) -> Member:
-    wiring, train, validation = side.wiring._replace(router=router), dataset.train, dataset.validation
-    classify = Batched(type(wiring).classify, wiring)
-    (_, train_features), (logits, features) = classify(train.x), classify(validation.x)
-    calibration = Calibration.fit(train_features, train.labels, logits, features, validation.labels)
+    wiring = side.wiring._replace(router=router)
+    calibration = Calibration.fit(Batched(type(wiring).classify, wiring), dataset.train, dataset.validation)
     return Member(
         dataset.name, dataset.modality, dataset.classes, wiring, calibration, side.prototypes, side.spread
     )

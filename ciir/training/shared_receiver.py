@@ -16,6 +16,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ciir.data.dataset import Dataset
+from ciir.metrics import unit
 from ciir.nn.batched import Batched
 from ciir.nn.networks import Receiver
 from ciir.recipes import Recipe
@@ -26,6 +27,7 @@ from ciir.training.receiver import receiver_job
 from ciir.training.reconstruction import Reconstruction
 
 POOL = 20_000  # samples, at most, among which a step looks for candidates
+CHOICE = 20  # samples of an address for each candidate, so that candidates are near and of that address
 
 
 @jax.tree_util.register_dataclass
@@ -59,7 +61,8 @@ def shared_receiver_job(
     trainer: Trainer, dataset: Dataset, z: np.ndarray, recipe: Recipe, after: str, style: slice
 ) -> Job:
     job, stage = receiver_job(trainer, dataset, z, recipe, after), recipe.receiver
-    candidates = min(stage.candidates, len(z))
+    anchors = len(np.unique(z[:, : style.start], axis=0))
+    candidates = min(stage.candidates, max(1, min(POOL, len(z)) // anchors // CHOICE))
     size = min(POOL, len(z)) // candidates * candidates
     rows = np.random.default_rng(trainer.seed).permutation(len(z))[:size]
     x = dataset.train.x[rows]
@@ -87,8 +90,10 @@ def _most_alike(outlines: Float[Array, "n d"], pool: Pool, rows: Int[Array, "n c
     return jnp.take_along_axis(rows, likeness.argmax(axis=1, keepdims=True), axis=1)[:, 0]
 
 
-def _outlines(x: Float[Array, "n h w c"]) -> Float[Array, "n d"]:
+def _outlines(x: Float[Array, "n ..."]) -> Float[Array, "n d"]:
     """Edges, at unit length. Likeness in plain pixels would mostly be that of the backgrounds."""
+    if x.ndim == 2:
+        return unit(x)
     grey = x.mean(axis=-1)
     edges = (
         4 * grey[:, 2:-2, 2:-2]
@@ -97,5 +102,4 @@ def _outlines(x: Float[Array, "n h w c"]) -> Float[Array, "n d"]:
         - grey[:, 2:-2, 4:]
         - grey[:, 2:-2, :-4]
     )
-    edges = edges.reshape(len(x), -1)
-    return edges * jax.lax.rsqrt(jnp.sum(edges**2, axis=1, keepdims=True) + 1e-9)
+    return unit(edges.reshape(len(x), -1))

@@ -38,7 +38,9 @@ SIGN_LABELS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10)  # label 9 would be J, which is a 
 SIGN_TABLES = ("sign_mnist_train.csv", "sign_mnist_test.csv")
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
-SPOKEN_DIGITS = Audio()
+SPOKEN_DIGITS = Audio(
+    floor_db=60.0, augmentation=Augmentation(zoom=0.05, shift_x=0.08, gamma=0.3), normalize=True
+)
 HANDWRITING = Augmentation(rotation=0.2, zoom=0.12, shear=0.15, shift_x=0.07, shift_y=0.07)
 CATALOGUE = Augmentation(rotation=0.03, zoom=0.05, shift_x=0.03, shift_y=0.03, gamma=0.5)
 HANDS = Augmentation(rotation=0.2, zoom=0.15, shear=0.1, shift_x=0.1, shift_y=0.1, gamma=0.8)
@@ -46,11 +48,15 @@ STREET = Augmentation(rotation=0.15, zoom=0.15, shear=0.2, shift_x=0.06, shift_y
 
 
 def read_mnist(files: list[Path], settings: DataSettings) -> Dataset:
-    return _read_idx_set("mnist", Image(28, 28, 1, HANDWRITING), DIGITS, files, settings)
+    return _read_idx_set(
+        "mnist", Image(28, 28, 1, HANDWRITING, ink=True, keeps_level=False), DIGITS, files, settings
+    )
 
 
 def read_fashion_mnist(files: list[Path], settings: DataSettings) -> Dataset:
-    return _read_idx_set("fashion_mnist", Image(28, 28, 1, CATALOGUE), CLOTHES, files, settings)
+    return _read_idx_set(
+        "fashion_mnist", Image(28, 28, 1, CATALOGUE, keeps_level=False), CLOTHES, files, settings
+    )
 
 
 def read_fsdd(files: list[Path], settings: DataSettings) -> Dataset:
@@ -86,7 +92,9 @@ def read_sign_mnist(files: list[Path], settings: DataSettings) -> Dataset:
     rng = np.random.default_rng(settings.seed)
     validation, pool = hold_out_groups(pool, source_photos, 0.15, rng)
     train, judge = cut(pool, [settings.train], rng, "sign_mnist")
-    return Dataset("sign_mnist", Image(28, 28, 1, HANDS), SIGNS, train, validation, judge, test)
+    return Dataset(
+        "sign_mnist", Image(28, 28, 1, HANDS, keeps_level=False), SIGNS, train, validation, judge, test
+    )
 
 
 def source_photos(x: np.ndarray) -> np.ndarray:
@@ -102,7 +110,9 @@ def read_svhn(files: list[Path], settings: DataSettings) -> Dataset:
     pool, test = _pool_and_test(*map(table, files))
     sizes = [settings.attached_train, settings.validation]
     train, validation, judge = cut(pool, sizes, np.random.default_rng(settings.seed), "svhn")
-    return Dataset("svhn", Image(32, 32, 3, STREET), DIGITS, train, validation, judge, test)
+    return Dataset(
+        "svhn", Image(32, 32, 3, STREET, keeps_level=False), DIGITS, train, validation, judge, test
+    )
 
 
 def read_cifar100(files: list[Path], settings: DataSettings) -> Dataset:

@@ -1,0 +1,181 @@
+"""Commands that train on a user's own data."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ciir.cli.options import Changes, Data, Seed, Space, StartFrom, Tuning, parse_changes
+from ciir.cli.reading import Reading, with_reading_options
+from ciir.cli.terminal import show, start
+from ciir.errors import CiirError
+
+if TYPE_CHECKING:
+    from ciir.data.dataset import Dataset
+    from ciir.space.address_space import AddressSpace
+
+_FORMS = "a folder of classes, a .csv, an .npz, a prepared TFDS folder, or a public set. NAME=PATH names it."
+Datasets = Annotated[list[str], Argument(metavar="DATASET...", help=f"Each is {_FORMS}")]
+Out = Annotated[Path, Option(metavar="DIR", help="The run's folder. A broken run there is resumed.")]
+Classes = Annotated[Path | None, Option(metavar="FILE", help="A class map: each class's address.")]
+
+
+@with_reading_options
+def train(
+    reading: Reading,
+    datasets: Datasets,
+    out: Out,
+    classes: Classes = None,
+    recipe: Annotated[str, Option(metavar="NAME", help="aligned or paper.")] = "aligned",
+    data: Data = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    start_from: StartFrom = None,
+    tuning: Tuning = False,
+) -> None:
+    """Connect datasets in a new space.
+
+    An option for reading applies to every dataset, or as NAME=VALUE to one.
+    """
+    from ciir.recipes import get_recipe
+
+    chosen = get_recipe(recipe).replace(parse_changes(changes))
+    start()
+    from ciir.experiments.own_runs import Launch, train_placed
+
+    placed, sources = _read(datasets, reading, classes, data, out, None)
+    show(train_placed(Launch(out, seed, tuning, start_from, sources=sources), placed, chosen, None), out)
+
+
+@with_reading_options
+def attach(
+    reading: Reading,
+    dataset: Annotated[str, Argument(metavar="DATASET", help=f"It is {_FORMS}")],
+    out: Out,
+    space: Space = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="[default: the file's]")] = None,
+    classes: Classes = None,
+    data: Data = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    start_from: StartFrom = None,
+    tuning: Tuning = False,
+) -> None:
+    """Add a dataset to a frozen space. The result is a new space, and the old one stays as it is."""
+    start()
+    from ciir.experiments.folder import SOURCES, RunFolder
+    from ciir.experiments.own_runs import Launch, train_placed
+    from ciir.recipes import get_recipe
+    from ciir.space.loading import load
+
+    onto, earlier = load(space), space and RunFolder.around(space)
+    if earlier and earlier.path == out.resolve():
+        raise CiirError(f"{out} holds the space that is attached to. Choose another --out.")
+    recipe = get_recipe(onto.recipe).replace(parse_changes(changes))
+    placed, sources = _read([dataset], reading, classes, data, out, onto, name)
+    sources = [*(earlier.settings().get(SOURCES, ()) if earlier else ()), *sources]
+    show(train_placed(Launch(out, seed, tuning, start_from, sources=sources), placed, recipe, onto), out)
+
+
+@with_reading_options
+def triplets(
+    reading: Reading,
+    datasets: Datasets,
+    out: Out,
+    classes: Classes = None,
+    data: Data = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    tuning: Tuning = False,
+) -> None:
+    """Learn a joint space for search from labelled datasets, by batch-hard triplets."""
+    from ciir.recipes import JointSettings
+
+    settings = JointSettings().replace(parse_changes(changes))
+    start()
+    from ciir.experiments.joint_runs import run_triplets
+    from ciir.experiments.own_runs import Launch
+
+    placed, _ = _read(datasets, reading, classes, data, out, None)
+    show(run_triplets(Launch(out, seed, tuning), placed, settings), out)
+
+
+@with_reading_options
+def contrastive(
+    reading: Reading,
+    sides: Annotated[
+        list[str],
+        Argument(metavar="SIDE...", help="Each is a folder, an .npy or a .csv. NAME=PATH names it."),
+    ],
+    out: Out,
+    seed: Seed = 0,
+    changes: Changes = None,
+) -> None:
+    """Learn a joint space for search from samples that come in pairs.
+
+    Rows pair up in order, and the files of two folders by their names.
+    """
+    from ciir.recipes import JointSettings
+
+    settings = JointSettings().replace(parse_changes(changes))
+    start()
+    from ciir.data.sides import read_sides
+    from ciir.experiments.joint_runs import run_contrastive
+    from ciir.experiments.own_runs import Launch
+    from ciir.training.contrastive import views_of
+
+    views = views_of(*read_sides(_sources(sides, reading)))
+    show(run_contrastive(Launch(out, seed), views, settings), out)
+
+
+def _sources(arguments: list[str], reading: Reading, name: str | None = None) -> list[Any]:
+    from ciir.data.opening import Source
+    from ciir.data.placing import check_new
+
+    sources = [dataclasses.replace(s, name=name or s.name) for s in map(Source.parse, arguments)]
+    names = [source.name for source in sources]
+    for index, each in enumerate(names):
+        check_new(each, names[:index])
+    return [dataclasses.replace(source, options=reading.options(source.name, names)) for source in sources]
+
+
+def _read(
+    arguments: list[str],
+    reading: Reading,
+    classes: Path | None,
+    data: Path | None,
+    out: Path,
+    onto: "AddressSpace | None",
+    name: str | None = None,
+) -> tuple[list["Dataset"], list[Any]]:
+    """The datasets at their addresses, which are printed, and their sources as a run remembers them."""
+    from ciir.data.class_map_file import drafted, read_class_maps
+    from ciir.data.classes import ClassMapNeeded
+    from ciir.data.placing import check_new
+    from ciir.experiments.own_runs import placed, remembered
+    from ciir.files import write_new
+    from ciir.report import tables
+
+    maps, members = read_class_maps(classes) if classes else {}, onto.members if onto else ()
+    sources = [dataclasses.replace(s, class_map=maps.get(s.name)) for s in _sources(arguments, reading, name)]
+    check_new(sources[0].name, [member.name for member in members])  # before the data, which may take long
+    datasets = [source.open(data) for source in sources]
+    try:
+        at_addresses = placed(datasets, onto, maps)
+    except ClassMapNeeded as needed:
+        stem = out.resolve().with_name(f"{out.resolve().name}.classes")
+        (draft,) = write_new(stem, {".toml": drafted(needed.drafts).encode()})
+        raise CiirError(
+            f"{needed.cause} Check the guesses in {draft}, and pass that file as --classes."
+        ) from None
+    tables.show(
+        [tables.class_table({m.name: m.classes for m in members} | {d.name: d.classes for d in at_addresses})]
+    )
+    for dataset in at_addresses:
+        counts = ", ".join(f"{len(split):,} {part}" for part, split in dataset.splits.items())
+        print(
+            f"{dataset.name}: {dataset.modality.kind} {'×'.join(map(str, dataset.modality.shape))}; {counts}",
+            flush=True,
+        )
+    return at_addresses, list(map(remembered, sources, datasets))
