@@ -24,22 +24,25 @@ def measure() -> Iterator[Timing]:
         recipe = workloads.with_steps(recipe, 0).replace({"augmented_per_index": 0})
         space = ciir.attach(ciir.fit(base, recipe), attached, recipe)
         batch, one = (partial(space.translate, samples, "set0", "set1") for samples in (x, x[:1]))
-        yield Timing(f"space.translate, {name}, batch of 1,000", 1000 / _median(batch, 15), "a second", {})
-        yield Timing(f"space.translate, {name}, one sample", 1e3 * _median(one, 500), "ms", {})
+        yield Timing(
+            f"space.translate, {name}, batch of 1,000", 1000 / median_seconds(batch, 15), "a second", {}
+        )
+        yield Timing(f"space.translate, {name}, one sample", 1e3 * median_seconds(one, 500), "ms", {})
 
     with tempfile.TemporaryDirectory() as folder:
         space.save(folder)
         Path(folder, "in.png").write_bytes(encode_png(x[0]))
         commands = {
             "ciir translate, one file": "translate in.png --from set0 --to set1 --space . --out out",
+            "ciir sample, every address of the shipped space": "sample",
             "ciir --help": "--help",
         }
         for what, arguments in commands.items():
             command = [sys.executable, "-m", "ciir", *arguments.split()]
             run = partial(subprocess.run, command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
             first = timeit.timeit(run, number=1)
-            yield Timing(what, _median(run, 5), "s", {"first run": round(first, 2)})
+            yield Timing(what, median_seconds(run, 5), "s", {"first run": round(first, 2)})
 
 
-def _median(work: Callable[[], object], repeats: int) -> float:
+def median_seconds(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(timeit.repeat(work, number=1, repeat=repeats + 1)[1:])

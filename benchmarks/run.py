@@ -9,12 +9,13 @@ from pathlib import Path
 
 import inference
 import processes
+import search
 from workloads import Timing
 
 from ciir import runtime
 
 # Whole processes come first: a child's peak memory is never reported below its parent's.
-PARTS = ("demo", "paper", "aligned", "scale", "inference", "training")
+PARTS = ("demo", "paper", "aligned", "scale", "inference", "search", "training")
 
 
 def measure(part: str, data: str | None, runs: Path) -> Iterator[Timing]:
@@ -24,6 +25,8 @@ def measure(part: str, data: str | None, runs: Path) -> Iterator[Timing]:
         yield from training.measure()
     elif part == "inference":
         yield from inference.measure()
+    elif part == "search":
+        yield from search.measure()
     elif part == "scale":
         yield from processes.scale()
     elif part == "demo":

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import jax
+import own
 import pytest
 import tiny
 from hypothesis import settings
@@ -53,6 +54,25 @@ def run(request):
 @pytest.fixture(scope="session")
 def aligned(aligned_run):
     return ciir.load(aligned_run)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return ciir.load()
+
+
+@pytest.fixture(scope="session")
+def clinic(tmp_path_factory):
+    """Folders of pictures and of sounds, a table of texts, and the `run` that the command line trains."""
+    folder = tmp_path_factory.mktemp("clinic")
+    sources = (
+        own.save_pictures(folder / "xrays"),
+        own.save_sounds(folder / "coughs"),
+        own.save_texts(folder / "notes.csv"),
+    )
+    arguments = ["train", *map(str, sources), "--size=coughs=16", "--out", str(folder / "run"), *own.quick()]
+    cli.app(arguments, standalone_mode=False)
+    return folder
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ STAGES = ("private.a", "unified", "receiver.a", "router.a", "write_adapter.c", "
 
 
 @pytest.mark.parametrize(
-    ("script", "stage"), list(zip(sorted(ROOT.glob("train/*.py")), STAGES, strict=True)), ids=STAGES
+    ("script", "stage"), list(zip(sorted(ROOT.glob("train/[0-9]*.py")), STAGES, strict=True)), ids=STAGES
 )
 def test_each_stage_script_trains_its_stage(script, stage, paper_run, corpus, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", list(map(str, (script, paper_run, tmp_path))))

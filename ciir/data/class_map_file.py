@@ -38,4 +38,4 @@ def read_class_maps(path: Path) -> dict[str, ClassMap]:
 
 
 def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -26,7 +26,10 @@ def is_normal(x: np.ndarray) -> np.ndarray:
 
 
 def normalized(picture: PIL.Image.Image, size: tuple[int, int]) -> PIL.Image.Image:
-    """A grey picture of strokes of either shade, anywhere on plain paper."""
+    """A grey picture of strokes of either shade, anywhere on plain paper.
+
+    Any other picture stays as it is, because in this form it would pass for a familiar one.
+    """
     canvas = PIL.Image.new("L", size)
     picture.thumbnail((640, 640))
     grey = to_unit(np.asarray(picture))
@@ -34,7 +37,11 @@ def normalized(picture: PIL.Image.Image, size: tuple[int, int]) -> PIL.Image.Ima
     strokes *= 1 if strokes.max() > -strokes.min() else -1
     if strokes.max() < FAINTEST:
         return canvas
-    strokes = np.maximum(strokes / strokes.max(), 0)
+    strokes /= strokes.max()
+    paper, ink = np.mean(np.abs(strokes) < 0.25), np.mean(strokes > 0.5)
+    if paper < 0.5 or paper + ink < 0.9:
+        return picture
+    strokes = np.maximum(strokes, 0)
     if picture.size == size:
         if is_normal(grey[None, ..., None])[0]:
             return picture

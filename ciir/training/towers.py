@@ -13,7 +13,7 @@ from ciir.space.loading import JointSpace
 from ciir.space.tower import Tower
 from ciir.training.loop import Trainer
 
-COLLAPSED = 0.02  # the embeddings' spread, as a share of their length or of 1 if they are shorter
+COLLAPSED = 0.05  # the embeddings' spread, as a share of their length or of 1 if they are shorter
 CHECKED_SAMPLES = 512
 
 

@@ -1,0 +1,106 @@
+"""What the explorer's controls do, apart from the page that shows them."""
+
+import base64
+import io
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from ciir.codes import codes_for
+from ciir.data.modality import as_samples
+from ciir.data.public.cifar100_classes import CLASSES, SUPERCLASSES
+from ciir.errors import CiirError
+from ciir.report.pictures import enlarged
+from ciir.retrieval.filing import displayed
+from ciir.retrieval.index import Index
+from ciir.space.address_space import AddressSpace, sampled, transferred
+from ciir.space.member import Member
+
+SIDE = 112  # pixels
+_CARDS = jinja2.Template(Path(__file__).with_name("cards.html").read_text("utf-8"), autoescape=True)
+
+
+def prepared_input(member: Member, given: Any) -> np.ndarray:
+    """One sample from a file, a typed text, typed numbers, or a recording's rate and samples."""
+    if isinstance(given, tuple):
+        import soundfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            soundfile.write(path := Path(folder, "recording.wav"), given[1], given[0], "PCM_32")
+            return as_samples(member.modality, [path])
+    if member.modality.kind == "vector":
+        try:
+            given = [float(number) for number in given.replace(",", " ").split()]
+        except ValueError as error:
+            raise CiirError("Type the numbers with decimal points, and spaces or commas between.") from error
+    return as_samples(member.modality, [given])
+
+
+def translated(space: AddressSpace, source: str, x: np.ndarray, address: int | None, diversity: float) -> str:
+    """The routing of one sample, and its output in every dataset."""
+    writer = space.member(source)
+    cards = [_card("What the networks see", writer.modality.display(x)[0])]
+    for member in space.members:
+        result = transferred(
+            writer, member, x, diversity, 0, None if address is None else np.array([address])
+        )
+        used = int(result.address[0]) if address is None else address
+        cards.append(_output_card(member, result.outputs, used))
+    routed = int(result.address[0])
+    heading = f"Address {routed} ({writer.classes[routed]}), confidence {result.confidence[0]:.0%}"
+    heading += "" if address is None else f". Sent to address {address} instead"
+    warning = "" if result.familiar[0] else f"Unfamiliar: this does not look like {source}."
+    return _CARDS.render(heading=heading, warning=warning, cards=cards)
+
+
+def spelled(space: AddressSpace, name: str, code: str, target: str, diversity: float) -> str:
+    """A CIFAR-100 class's code, with an output for each of its addresses."""
+    member, word = (
+        space.member(target),
+        codes_for(len(CLASSES), SUPERCLASSES, space.addresses)[code][CLASSES.index(name)],
+    )
+    cards = [
+        _output_card(member, sampled(member, k, 1, diversity, seed) if member.holds[k] else None, k)
+        for seed, k in enumerate(word.tolist())
+    ]
+    return _CARDS.render(heading=f"{name} is {' '.join(map(str, word))}", cards=cards)
+
+
+def searched(index: Index, source: str, x: np.ndarray, within: str | None, k: int) -> str:
+    (hits,) = index.search_embeddings(index.space.member(source).embed(x), [source], k, within)
+    cards = [
+        _card(f"{hit.dataset}: {hit.label}, {hit.score:.3f}", shown, note=hit.id)
+        for hit, shown in zip(hits, displayed(index.space, hits), strict=True)
+    ]
+    return _CARDS.render(heading=f"The {len(hits)} nearest of {len(index):,} items", cards=cards)
+
+
+def message(text: object) -> str:
+    return _CARDS.render(warning=str(text), cards=())
+
+
+def address_choices(classes: Sequence[str | None]) -> list[tuple[str, int]]:
+    return [(f"{address}: {name}", address) for address, name in enumerate(classes) if name is not None]
+
+
+def _output_card(member: Member, outputs: Any, address: int) -> dict[str, Any]:
+    if not member.holds[address]:
+        return _card(member.name, f"No class at address {address}")
+    sound = member.modality.files(member.modality.present(outputs)[0]).get(".wav")
+    card = _card(f"{member.name}: {member.classes[address]}", member.modality.display(outputs)[0])
+    return card | {"sound": sound and _data_url("audio/wav", sound)}
+
+
+def _card(caption: str, shown: np.ndarray | str, note: str = "") -> dict[str, Any]:
+    if isinstance(shown, str):
+        return {"caption": caption, "text": shown, "note": note}
+    enlarged(shown, SIDE).save(file := io.BytesIO(), "PNG")
+    return {"caption": caption, "picture": _data_url("image/png", file.getvalue()), "note": note}
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
