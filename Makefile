@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test examples lint install
 
 demo: install
 	$(BIN)/ciir demo
 
 test: install
 	$(BIN)/pytest
+
+examples: install
+	$(BIN)/pytest tests/examples
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Finding and reading files, and writes that a kill or a full disk cannot leave half done."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -115,6 +116,29 @@ def write_atomically(path: Path, content: bytes | str, durable: bool = True) -> 
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise CiirError(f"Cannot write {path}: {error.strerror}. What was saved before is kept.") from error
+
+
+def _hashed_path(folder: Path, pattern: str, sha256: str) -> Path:
+    """`pattern`, with the hash's first digits for its `*`. Whatever a manifest says, it stays in `folder`."""
+    return folder / pattern.replace("*", f"{int(sha256, 16):064x}"[:16])
+
+
+def write_with_manifest(
+    manifest: Path, description: dict[str, Any], pattern: str, content: bytes, indent: int | None
+) -> None:
+    """New content gets a new name, so replacing the manifest switches from old to new at once."""
+    sha256 = hashlib.sha256(content).hexdigest()
+    write_atomically(current := _hashed_path(manifest.parent, pattern, sha256), content)
+    write_atomically(manifest, json.dumps({"sha256": sha256} | description, indent=indent) + "\n")
+    for outdated in set(manifest.parent.glob(pattern.replace("*", "[0-9a-f]" * 16))) - {current}:
+        outdated.unlink()
+
+
+def read_hashed(folder: Path, pattern: str, sha256: str) -> bytes:
+    content = (path := _hashed_path(folder, pattern, sha256)).read_bytes()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise ValueError(f"{path.name} is truncated or altered")
+    return content
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -37,7 +37,7 @@ def map_at_r(scored: Scores, relevant: Bool[np.ndarray, "queries items"]) -> flo
 
 def hard_triplets(reference: Embeddings, labels: Labels, rng: np.random.Generator) -> Int[np.ndarray, "t 3"]:
     """For each anchor, one of its ten furthest positives and one of its ten nearest negatives, by cosine."""
-    similarities, triplets = _unit(reference) @ _unit(reference).T, []
+    similarities, triplets = at_unit_length(reference) @ at_unit_length(reference).T, []
     for anchor, similarity in enumerate(similarities):
         order = np.argsort(similarity, kind="stable")
         same = labels[order] == labels[anchor]
@@ -49,7 +49,7 @@ def hard_triplets(reference: Embeddings, labels: Labels, rng: np.random.Generato
 
 def triplet_accuracy(embeddings: Embeddings, triplets: Int[np.ndarray, "t 3"], distance: str) -> float:
     """The share of anchors that lie nearer to their positive than to their negative."""
-    anchors, *others = (_unit(embeddings) if distance == "cosine" else embeddings)[triplets.T]
+    anchors, *others = (at_unit_length(embeddings) if distance == "cosine" else embeddings)[triplets.T]
     positive, negative = (
         np.linalg.norm(anchors - x, 1 if distance == "Manhattan" else 2, axis=1) for x in others
     )
@@ -72,8 +72,8 @@ def matching(queries: Embeddings, partners: Embeddings) -> float:
 def class_mean_probe(train: Embeddings, train_labels: Labels, test: Embeddings) -> Labels:
     """For each of `test`, the class whose mean in `train` has the highest cosine with it."""
     classes, indices = np.unique(train_labels, return_inverse=True)
-    return classes[np.argmax(test @ _unit(class_means(train, indices, len(classes))).T, axis=1)]
+    return classes[np.argmax(test @ at_unit_length(class_means(train, indices, len(classes))).T, axis=1)]
 
 
-def _unit(x: Embeddings) -> Embeddings:
+def at_unit_length(x: Embeddings) -> Embeddings:
     return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12)

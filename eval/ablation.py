@@ -1,6 +1,6 @@
 """What each part of the recipe `aligned` buys: take one out, and measure on validation data.
 
-    python eval/ablation.py --data DIR --out runs/ablation
+    python eval/ablation.py --data DIR --json eval/results/ablation.json
 
 To keep it short, it uses the three hardest datasets, small routers and shorter schedules.
 """
@@ -40,6 +40,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", help="the public sets' folder")
     parser.add_argument("--out", type=Path, default=Path("runs/ablation"))
+    parser.add_argument("--json", type=Path, required=True, help="a file to write the figures to")
     options = parser.parse_args()
     ciir.configure()
     public = ciir.public_corpus(options.data)
@@ -56,7 +57,7 @@ def main() -> None:
         ]
         rows += [dataclasses.replace(row, condition=name) for row in means if row.table != "private_decoders"]
         first = first or folder
-        write_rows(options.out / "ablation.json", rows)
+        write_rows(options.json, rows)
 
 
 if __name__ == "__main__":

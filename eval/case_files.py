@@ -18,10 +18,10 @@ FONTS = ("DejaVu Sans", "DejaVu Serif", "DejaVu Sans Mono", "STIXGeneral", "cmr1
 SIGNED = [letter for letter in ascii_uppercase if letter not in "JZ"]
 
 
-def save_images(folder: Path, x: np.ndarray, labels: Iterable[str]) -> None:
+def save_images(folder: Path, x: np.ndarray, labels: Iterable[str], prefix: str = "") -> None:
     for index, (sample, label) in enumerate(zip(x, labels, strict=True)):
         (folder / label).mkdir(parents=True, exist_ok=True)
-        PIL.Image.fromarray(sample.squeeze()).save(folder / label / f"{index}.png")
+        PIL.Image.fromarray(sample.squeeze()).save(folder / label / f"{prefix}{index}.png")
 
 
 def signs(data: Path, split: str, letters: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -62,10 +62,9 @@ def save_spoken_digits(folder: Path, data: Path) -> None:
                 path.write_bytes(archive.extractfile(member).read())
 
 
-def save_public(folder: Path, dataset: ciir.Dataset, per_class: int, with_test: bool = False) -> None:
-    splits = {"": dataset.judge.first_per_class(per_class)}
-    for name, split in ({"train": splits[""], "test": dataset.test} if with_test else splits).items():
-        save_images(folder / name, split.x, np.array(dataset.classes)[split.labels])
+def save_some(folder: Path, dataset: ciir.Dataset, per_class: int) -> None:
+    split = dataset.judge.first_per_class(per_class)
+    save_images(folder, split.x, np.array(dataset.classes)[split.labels])
 
 
 def save_all(folder: Path, data: Path) -> None:
@@ -74,7 +73,8 @@ def save_all(folder: Path, data: Path) -> None:
     save_signs(folder / "signed", data, SIGNED)
     save_printed_letters(folder / "printed")
     save_spoken_digits(folder / "spoken", data)
-    # 715 a class leave 500 to train on, as the built-in reader has.
-    save_public(folder / "clothes", fashion, 715, with_test=True)
-    save_public(folder / "few_clothes", fashion, 20)
-    save_public(folder / "house_numbers", ciir.load_dataset("svhn", data), 500)
+    for name, split in fashion.splits.items():
+        place = folder / "clothes" / ("test" if name == "test" else "train")
+        save_images(place, split.x, np.array(fashion.classes)[split.labels], prefix=name)
+    save_some(folder / "few_clothes", fashion, 20)
+    save_some(folder / "house_numbers", ciir.load_dataset("svhn", data), 500)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter, maximum_filter
+from scipy.ndimage import gaussian_filter
 
 import ciir
 from ciir import metrics, ranking
@@ -22,17 +22,10 @@ SEEDS = 5
 FRAME_RANGE = (-0.16, 1.19)
 # These, and the features, were chosen by cross-validation within the training rows.
 LINEAR = ciir.JointSettings(
-    linear=1,
-    dim=64,
-    steps=1200,
-    batch_size=256,
-    max_epochs=1000,
-    learning_rate=0.005,
-    weight_decay=1.0,
-    temperature=0.08,
+    linear=1, dim=12, steps=600, batch_size=256, learning_rate=0.005, weight_decay=3.0, temperature=0.25
 )
 DEEP = ciir.JointSettings(dim=12, steps=1000, channels=(16, 32), weight_decay=3.0, temperature=0.3)
-WORD_DROPOUT, FEATURE_NOISE, FEATURE_OFFSET = 0.3, 0.5, 3
+WORD_DROPOUT, FEATURE_NOISE = 0.2, 0.5
 
 
 def frame_features(frames: np.ndarray) -> np.ndarray:
@@ -45,14 +38,11 @@ def frame_features(frames: np.ndarray) -> np.ndarray:
     line /= line.sum(axis=1, keepdims=True)
     stripe = np.pad(np.where(dark, contrast, 0.07) * line, ((0, 0), (0, 1))).repeat(2, axis=1)
     rest = frames - stripe[:, None] - 0.345  # the training frames' ground
-    features = [dark[:, 0], rest.mean(axis=(1, 2)), rest.std(axis=(1, 2))]
-    for width in (0.8, 1.3):
-        smooth = gaussian_filter(rest, (0, width, width), mode="constant")
-        peaks = np.sort(
-            np.where(smooth == maximum_filter(smooth, (1, 3, 3)), smooth, 0).reshape(len(rest), -1)
-        )
-        features += [peaks[:, -1], peaks[:, -2], np.sqrt(np.mean(np.maximum(smooth, 0) ** 2, axis=(1, 2)))]
-    return np.column_stack([line, *features])
+    # The spots that tell the kinds apart lie in the stripe's second column, and in the two after it.
+    spots, first = gaussian_filter(rest, (0, 0.9, 0.9), mode="constant").max(axis=1), 2 * line.argmax(axis=1)
+    near = first[:, None] + np.arange(4)
+    beside = [np.take_along_axis(each, near, axis=1) for each in (spots, rest.mean(axis=1))]
+    return np.column_stack([line, dark, *beside])
 
 
 def ceiling(events: pd.DataFrame, with_line: bool) -> float:
@@ -75,10 +65,9 @@ def embeddings(
     )
     known = events.text[train].tolist()
     text = dataclasses.replace(ciir.Text.suiting(known), augmentation=Jitter(drop=WORD_DROPOUT))
-    # Off centre, the features give all frames a common direction, so a frame weighs less in a sum.
-    vector = ciir.Vector.suiting(features[train])
-    means = tuple(np.subtract(vector.means, FEATURE_OFFSET * np.array(vector.deviations)))
-    vector = ciir.Vector(means, vector.deviations, Jitter(noise=FEATURE_NOISE))
+    vector = dataclasses.replace(
+        ciir.Vector.suiting(features[train]), augmentation=Jitter(noise=FEATURE_NOISE)
+    )
     image = ciir.Image(12, 12, augmentation=ciir.Augmentation(shift_y=0.4))
     pixels = (frames - FRAME_RANGE[0]) / (FRAME_RANGE[1] - FRAME_RANGE[0])
     for name, x, modality, settings in (

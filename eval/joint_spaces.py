@@ -2,7 +2,8 @@
 
     python eval/joint_spaces.py --data DIR --json eval/results/joint_spaces.json
 
-CIIR trains with its defaults, and each baseline gets as many steps as fit in that time. Run nothing else.
+CIIR trains all but its receivers, which search does not use. Each baseline gets as many steps as fit in that
+time, so run nothing else.
 """
 
 import argparse
@@ -22,9 +23,9 @@ from ciir.evaluation.figures import means
 from ciir.results import MEAN, Row, write_rows
 
 PAIRS = 15_000  # as many as the largest train split has samples
-# Chosen with --tuning. The towers have the layers of CIIR's routers.
+# Chosen in short trials on validation data.
 SHARED = {"max_epochs": 10**6, "channels": (32, 48, 64)}
-TRIPLETS = ciir.JointSettings(batch_size=40, per_label=4).replace(SHARED)
+TRIPLETS = ciir.JointSettings(batch_size=10, per_label=1, margin=0.3, learning_rate=0.001).replace(SHARED)
 CONTRASTIVE = ciir.JointSettings().replace(SHARED)
 
 
@@ -54,7 +55,7 @@ def measured(name: str, space: Any, datasets: Sequence[ciir.Dataset], seconds: f
     rows = list(retrieval.across_datasets(space, datasets))
     for dataset in datasets:
         rows += retrieval.hard_triplets({"": space}, dataset)
-        rows += retrieval.probe(space, {dataset.name: dataset.train}, {dataset.name: dataset.test})
+        rows += retrieval.probe(space, dataset)
     yield from (dataclasses.replace(row, condition=name) for row in (*means(rows), *rows))
     yield Row("time", "seconds of training", MEAN, MEAN, name, seconds, 1, None, None)
 
@@ -69,7 +70,8 @@ def main() -> None:
     corpus = ciir.public_corpus(options.data)
     datasets = (corpus.for_tuning() if options.tuning else corpus).connected
     started = time.monotonic()
-    space = ciir.attach(ciir.fit(corpus.base), corpus.attached[0])
+    recipe = ciir.get_recipe("aligned").replace({"receiver.steps": 0})
+    space = ciir.attach(ciir.fit(corpus.base, recipe), corpus.attached[0], recipe)
     seconds = time.monotonic() - started
     rows = list(measured("CIIR", space, datasets, seconds))
     rows += measured(

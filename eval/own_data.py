@@ -1,6 +1,6 @@
 """Real cases of `ciir train` and `ciir attach`, with default settings, on files as users have them.
 
-python eval/own_data.py --data DIR --out runs/cases
+python eval/own_data.py --data DIR --json eval/results/cases.json
 """
 
 import argparse
@@ -56,6 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the public sets' folder, with field_events")
     parser.add_argument("--out", type=Path, default=Path("runs/cases"))
+    parser.add_argument("--json", type=Path, required=True, help="a file to write the figures to")
     options = parser.parse_args()
     out, data = options.out, options.data.resolve()
     ciir.configure()
@@ -81,7 +82,8 @@ def main() -> None:
         for row in found
         if row.n and row.metric in KEPT and row.table in ("real_data", "transfer", "sampling")
     ]
-    write_rows(out / "cases.json", [*kept, *unseen_classes(out, data)])
+    times = [Row(name, "seconds", "", "", "", value, 1, None, None) for name, value in seconds.items()]
+    write_rows(options.json, [*kept, *times, *unseen_classes(out, data)])
 
 
 if __name__ == "__main__":

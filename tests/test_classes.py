@@ -87,3 +87,9 @@ def test_too_many_classes_are_refused_with_the_ways_out_and_a_draft_that_keeps_e
     assert tomllib.loads(drafted(refusal.value.drafts)) == {
         "my set": dict(zip(classes, (0, 1, 2, 3, "skip"), strict=True))
     }
+
+
+def test_a_map_that_a_dataset_was_read_with_places_it():
+    dataset = ciir.Dataset.from_arrays(*own.vectors(classes=2), name="a", class_map={"0": 3, "1": 1})
+    assert placed_beside(dataset, {"b": KNOWN[1]}, None).classes == (None, "1", None, "0")
+    assert placed_together([dataset], {})[0].classes == (None, "1", None, "0")

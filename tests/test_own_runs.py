@@ -118,7 +118,8 @@ def test_near_names_stop_before_training_with_a_map_that_can_be_passed_back(clin
     }
     assert ("coughs", "sketches") in measured
     shutil.copy(clinic / "xrays/cat/0.png", tmp_path / "sketches/owl/new.png")
-    assert "has changed since training" in command("evaluate", tmp_path / "out")[0]
+    rows = ciir.evaluate(tmp_path / "out")  # its test split may no longer be unseen
+    assert {row.value for row in rows if "sketches" in row.key[2:4] and row.table == "transfer"} == {None}
 
 
 @pytest.mark.parametrize(

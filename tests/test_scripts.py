@@ -6,6 +6,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import publish
 import pytest
 
 import ciir
@@ -29,12 +30,10 @@ def test_each_stage_script_trains_its_stage(script, stage, paper_run, corpus, tm
     assert " judge.a: reused" in log
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", publish.PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_page_has_the_current_figures_and_no_dead_link(page):
     text = page.read_text("utf-8")
-    assert runpy.run_path(f"{ROOT}/eval/publish.py")["with_current_tables"](text) == text
+    assert publish.with_current_tables(text) == text
     assert [
         link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()
     ] == []

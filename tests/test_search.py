@@ -1,17 +1,17 @@
 import dataclasses
 import json
-import runpy
 import sys
 from pathlib import Path
 
+import field_events
 import numpy as np
 import own
 import pandas as pd
 import pytest
-import tiny
 from scipy.spatial.distance import cdist
 
 import ciir
+from ciir.metrics import majority_share
 from ciir.results import read_rows
 
 QUICK = ciir.JointSettings(steps=100, channels=(8,), hidden=32, dim=8, batch_size=16, learning_rate=0.01)
@@ -153,11 +153,12 @@ def test_a_collapse_is_reported():
     """With labels that mean nothing, one point for all is what the hardest triplets lead to."""
     x = np.random.default_rng(0).normal(size=(2000, 2))
     with pytest.raises(ciir.CiirError, match="collapsed"):
-        ciir.fit_triplets([ciir.Dataset.from_arrays(x, np.arange(2000) % 4, name="v")], QUICK)
+        ciir.fit_triplets(
+            [ciir.Dataset.from_arrays(x, np.arange(2000) % 4, name="v")], QUICK.replace({"spread_weight": 0})
+        )
 
 
 def test_the_field_events_floors_and_ceilings_are_the_published_ones(real_data):
-    script = runpy.run_path(str(Path(tiny.__file__).parent.parent / "eval/field_events.py"))
     test = pd.read_csv(real_data / "field_events/notes.csv").query("split == 'test'")
-    assert [round(script["ceiling"](test, line), 4) for line in (True, False)] == [0.2659, 0.16]
-    assert script["metrics"].majority_share(pd.factorize(test.kind)[0]) == 0.442
+    assert [round(field_events.ceiling(test, line), 4) for line in (True, False)] == [0.2659, 0.16]
+    assert majority_share(pd.factorize(test.kind)[0]) == 0.442

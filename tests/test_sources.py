@@ -6,6 +6,7 @@ import unicodedata
 
 import numpy as np
 import own
+import pandas as pd
 import pytest
 import tiny
 from hypothesis import given
@@ -15,6 +16,8 @@ import ciir
 from ciir.data import arrays
 from ciir.data.arrays import to_uint8
 from ciir.data.image import encode_png
+from ciir.data.items import read_items
+from ciir.data.modality import as_samples
 from ciir.data.opening import Source
 
 
@@ -88,7 +91,8 @@ def from_text(tmp_path, text, **options):
 def test_a_table_as_spreadsheets_save_it(form, tmp_path):
     saved, clean = from_text(tmp_path, SAVED[form]), from_text(tmp_path, CLEAN)
     assert (contents(saved), saved.modality) == (contents(clean), clean.modality)
-    assert clean.modality.means == pytest.approx((19.75, -3.375))
+    rows = clean.train.sources
+    assert clean.modality.means == pytest.approx((np.mean(rows + 0.25), np.mean(-(rows % 7) - 0.5)))
 
 
 @pytest.mark.parametrize(
@@ -106,8 +110,10 @@ def test_a_table_as_spreadsheets_save_it(form, tmp_path):
         (CLEAN.replace("a,2.25", 'a,"2.25'), "quotes"),
         ("", "needs a header"),
         ("label,path\na,one.png\nb,two.png\n", "row 2: there is no file"),
+        ("label,clip\na,a.csv\nb,a.csv\n", "Cannot read files like"),
+        ("".join(f"{i or 'No'},{line}\n" for i, line in enumerate(CLEAN.split())), "Say so with --input"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_what_a_table_leaves_open_is_named(text, cause, tmp_path):
     with pytest.raises(ciir.CiirError, match=cause):
@@ -206,3 +212,48 @@ def test_splits_share_out_every_sample_and_keep_duplicates_and_groups_together(s
 def test_too_few_groups_are_refused():
     with pytest.raises(ciir.CiirError, match="has 3 groups"):
         ciir.Dataset.from_arrays(*own.vectors(), name="a", groups=np.arange(160) % 3)
+
+
+def test_a_class_may_be_called_train_and_sounds_may_have_transcripts(tmp_path):
+    for path in list(own.save_sounds(tmp_path / "a", ("bus", "train")).rglob("*.wav")):
+        path.with_suffix(".txt").write_text(path.parent.name)
+    dataset = ciir.Dataset.from_folder(tmp_path / "a")
+    assert (dataset.classes, dataset.modality.kind) == (("bus", "train"), "audio")
+
+
+def test_a_shuffled_data_frame_keeps_its_rows_together():
+    (texts, labels), skip = own.texts(), {"0": 0, "1": 1, "2": None, "3": 2}
+    frame = pd.DataFrame(own.vectors()[0]).assign(text=texts, label=labels).sample(frac=1, random_state=0)
+    for x in (frame.text, frame[list(range(6))]):
+        given, plain = (
+            ciir.Dataset.from_arrays(each, frame.label, name="a", class_map=skip)
+            for each in (x, x.to_numpy().tolist())
+        )
+        assert contents(given) == contents(plain)
+
+
+def test_a_vocabulary_comes_from_the_train_split_alone():
+    dataset = ciir.Dataset.from_arrays([f"w{row}" for row in range(40)], np.arange(40) % 2, name="a")
+    assert set(dataset.modality.vocabulary) == {f"w{row}" for row in dataset.train.sources}
+
+
+def test_pictures_of_mixed_sizes_and_masks_are_prepared_later_as_they_were_in_training():
+    x, y = tiny.blobs("a")
+    mixed = [sample.repeat(1 + row % 2, axis=0) for row, sample in enumerate(x)]
+    masks = (np.random.default_rng(0).random(x.shape) > 0.5).astype(np.uint8)
+    for samples, options in ((mixed, {}), (masks, {"value_range": (0, 1)})):
+        dataset = ciir.Dataset.from_arrays(samples, y, name="a", **options)
+        np.testing.assert_array_equal(
+            to_uint8(as_samples(dataset.modality, samples))[dataset.test.sources], dataset.test.x
+        )
+
+
+def test_a_later_table_is_read_as_the_first_was(tmp_path):
+    dataset = from_text(tmp_path, SAVED["semicolons and decimal commas"], decimal=",")
+    (tmp_path / "b.csv").write_text("depth;width\n2;1.250\n")
+    (item,) = read_items(dataset.modality, [tmp_path / "b.csv"])
+    np.testing.assert_allclose(dataset.modality.present(item.x[None]), [[1250, 2]], rtol=1e-5)
+    (tmp_path / "b.csv").write_text("depth;width\n2;1.25\n")
+    assert "is no number" in str(next(read_items(dataset.modality, [tmp_path / "b.csv"])))
+    (tmp_path / "b.csv").write_text("text\nred\nred; blue\nblue\n")
+    assert len(list(read_items(ciir.Text(("red", "blue")), [tmp_path / "b.csv"]))) == 3

@@ -8,6 +8,7 @@ import pytest
 import tiny
 
 import ciir
+from ciir.results import read_rows
 from ciir.space.storage import read_manifest
 
 
@@ -93,7 +94,7 @@ def test_saving_what_was_loaded_changes_nothing(run, tmp_path):
         (lambda manifest: manifest.pop("datasets"), "lacks 'datasets'"),
         (
             lambda manifest: manifest["networks"]["a/wiring/router"].update(hidden=5),
-            "a/wiring/router/output/kernel",
+            "a/wiring/router/level/bias",
         ),
         (lambda manifest: manifest["networks"]["a/wiring/router"].update(name="eval"), "lacks 'eval'"),
     ],
@@ -131,3 +132,18 @@ def test_a_datasets_name_in_a_manifest_cannot_steer_a_path(aligned_run, tmp_path
     (tmp_path / "space.json").write_text(json.dumps(manifest))
     with pytest.raises(ciir.CiirError, match="cannot be named"):
         ciir.load(tmp_path)
+
+
+def test_a_stored_run_is_evaluated_by_its_own_judges_to_its_own_figures(corpus, tmp_path):
+    folder = Path(__file__).parent / "stored" / "format-1-run"
+    now = {row.key: row.value for row in ciir.evaluate(folder, data=corpus, out=tmp_path)}
+    then = {row.key: row.value for row in read_rows(folder / "results.json") if row.key in now}
+    assert (tmp_path / "log.txt").read_text().count(": reused") == 3
+    assert len(then) > 200
+    assert {key: now[key] for key in then} == pytest.approx(then, rel=0.02, abs=0.01)
+
+
+def test_a_stored_joint_space_and_its_index_still_open():
+    folder = Path(__file__).parent / "stored" / "format-2-joint"
+    (hits,) = ciir.Index.load(folder, ciir.load_any(folder)).search(["bark bone"], "notes", k=5)
+    assert {hit.label for hit in hits} == {"1"}

@@ -29,4 +29,4 @@ def main() -> None:
     try:
         app(prog_name="ciir")
     except (CiirError, OSError) as error:
-        sys.exit(f"ciir: {plain(error)}")
+        sys.exit("\n".join(map(plain, f"ciir: {error}".split("\n"))))

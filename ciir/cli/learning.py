@@ -8,11 +8,12 @@ from typer import Argument, Option
 
 from ciir.cli.options import Changes, Data, Seed, Space, StartFrom, Tuning, parse_changes
 from ciir.cli.reading import Reading, with_reading_options
-from ciir.cli.terminal import show, start
+from ciir.cli.terminal import plain, show, start
 from ciir.errors import CiirError
 
 if TYPE_CHECKING:
     from ciir.data.dataset import Dataset
+    from ciir.recipes import DataSettings
     from ciir.space.address_space import AddressSpace
 
 _FORMS = "a folder of classes, a .csv, an .npz, a prepared TFDS folder, or a public set. NAME=PATH names it."
@@ -44,7 +45,7 @@ def train(
     start()
     from ciir.experiments.own_runs import Launch, train_placed
 
-    placed, sources = _read(datasets, reading, classes, data, out, None)
+    placed, sources = _read(datasets, reading, classes, (data, chosen.data), out, None)
     show(train_placed(Launch(out, seed, tuning, start_from, sources=sources), placed, chosen, None), out)
 
 
@@ -73,7 +74,7 @@ def attach(
     if earlier and earlier.path == out.resolve():
         raise CiirError(f"{out} holds the space that is attached to. Choose another --out.")
     recipe = get_recipe(onto.recipe).replace(parse_changes(changes))
-    placed, sources = _read([dataset], reading, classes, data, out, onto, name)
+    placed, sources = _read([dataset], reading, classes, (data, recipe.data), out, onto, name)
     sources = [*(earlier.settings().get(SOURCES, ()) if earlier else ()), *sources]
     show(train_placed(Launch(out, seed, tuning, start_from, sources=sources), placed, recipe, onto), out)
 
@@ -90,14 +91,14 @@ def triplets(
     tuning: Tuning = False,
 ) -> None:
     """Learn a joint space for search from labelled datasets, by batch-hard triplets."""
-    from ciir.recipes import JointSettings
+    from ciir.recipes import DataSettings, JointSettings
 
     settings = JointSettings().replace(parse_changes(changes))
     start()
     from ciir.experiments.joint_runs import run_triplets
     from ciir.experiments.own_runs import Launch
 
-    placed, _ = _read(datasets, reading, classes, data, out, None)
+    placed, _ = _read(datasets, reading, classes, (data, DataSettings()), out, None)
     show(run_triplets(Launch(out, seed, tuning), placed, settings), out)
 
 
@@ -123,20 +124,17 @@ def contrastive(
     from ciir.data.sides import read_sides
     from ciir.experiments.joint_runs import run_contrastive
     from ciir.experiments.own_runs import Launch
-    from ciir.training.contrastive import views_of
 
-    views = views_of(*read_sides(_sources(sides, reading)))
-    show(run_contrastive(Launch(out, seed), views, settings), out)
+    show(run_contrastive(Launch(out, seed), *read_sides(_sources(sides, reading)), settings), out)
 
 
 def _sources(arguments: list[str], reading: Reading, name: str | None = None) -> list[Any]:
     from ciir.data.opening import Source
-    from ciir.data.placing import check_new
+    from ciir.data.placing import check_distinct
 
     sources = [dataclasses.replace(s, name=name or s.name) for s in map(Source.parse, arguments)]
     names = [source.name for source in sources]
-    for index, each in enumerate(names):
-        check_new(each, names[:index])
+    check_distinct(names)
     return [dataclasses.replace(source, options=reading.options(source.name, names)) for source in sources]
 
 
@@ -144,7 +142,7 @@ def _read(
     arguments: list[str],
     reading: Reading,
     classes: Path | None,
-    data: Path | None,
+    public: tuple[Path | None, "DataSettings"],
     out: Path,
     onto: "AddressSpace | None",
     name: str | None = None,
@@ -152,15 +150,18 @@ def _read(
     """The datasets at their addresses, which are printed, and their sources as a run remembers them."""
     from ciir.data.class_map_file import drafted, read_class_maps
     from ciir.data.classes import ClassMapNeeded
-    from ciir.data.placing import check_new
+    from ciir.data.placing import check_distinct
     from ciir.experiments.own_runs import placed, remembered
     from ciir.files import write_new
     from ciir.report import tables
 
     maps, members = read_class_maps(classes) if classes else {}, onto.members if onto else ()
     sources = [dataclasses.replace(s, class_map=maps.get(s.name)) for s in _sources(arguments, reading, name)]
-    check_new(sources[0].name, [member.name for member in members])  # before the data, which may take long
-    datasets = [source.open(data) for source in sources]
+    check_distinct(
+        [*(member.name for member in members), sources[0].name]
+    )  # before the data, which may take long
+    sources = [source.with_public(*public) for source in sources]
+    datasets = [source.open() for source in sources]
     try:
         at_addresses = placed(datasets, onto, maps)
     except ClassMapNeeded as needed:
@@ -172,10 +173,14 @@ def _read(
     tables.show(
         [tables.class_table({m.name: m.classes for m in members} | {d.name: d.classes for d in at_addresses})]
     )
-    for dataset in at_addresses:
-        counts = ", ".join(f"{len(split):,} {part}" for part, split in dataset.splits.items())
-        print(
-            f"{dataset.name}: {dataset.modality.kind} {'×'.join(map(str, dataset.modality.shape))}; {counts}",
-            flush=True,
-        )
+    print(*map(_described, at_addresses), sep="\n", flush=True)
     return at_addresses, list(map(remembered, sources, datasets))
+
+
+def _described(dataset: "Dataset") -> str:
+    modality, counts = dataset.modality, (f"{len(split):,} {name}" for name, split in dataset.splits.items())
+    columns = getattr(modality, "columns", ())
+    origin = f" from {', '.join(columns[:12])}{', …' * (len(columns) > 12)}" if columns else ""
+    return plain(
+        f"{dataset.name}: {modality.kind} {'×'.join(map(str, modality.shape))}{origin}; {', '.join(counts)}"
+    )

@@ -16,8 +16,8 @@ def _option(flag: str, metavar: str, text: str) -> Any:
     return Option(flag, metavar=metavar, help=text)
 
 
+_FLAGS = ("ink", "normalize")  # whose values are names of datasets
 Values = list[str] | None
-Pair = tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Reading:
     normalize: Annotated[
         Values, _option("--normalize", "NAME", "Divide out its loudness, and trim silence.")
     ] = None
-    value_range: Annotated[Pair, _option("--value-range", "LOW HIGH", "Of images in arrays.")] = None
+    value_range: Annotated[Values, _option("--value-range", "LOW,HIGH", "Of images in arrays.")] = None
     delimiter: Annotated[Values, _option("--delimiter", "C", "Of a CSV. [default: its header's]")] = None
     decimal: Annotated[Values, _option("--decimal", "C", "A CSV's decimal mark: a point or a comma.")] = None
     encoding: Annotated[Values, _option("--encoding", "NAME", "Of a CSV. [default: UTF-8]")] = None
@@ -46,12 +46,12 @@ class Reading:
 
     def options(self, name: str, names: list[str]) -> dict[str, Any]:
         """Those that apply to the dataset `name`, among the command's `names`."""
-        options: dict[str, Any] = {"value_range": self.value_range} if self.value_range else {}
-        for key in ("ink", "normalize"):
+        options: dict[str, Any] = {}
+        for key in _FLAGS:
             if strangers := [each for each in getattr(self, key) or () if each not in names]:
                 raise unknown(f"dataset in --{key}:", strangers[0], names)
             options |= {key: True} if name in (getattr(self, key) or ()) else {}
-        for key in ("label", "inputs", "group", "size", "delimiter", "decimal", "encoding", "skip_rows"):
+        for key in (key for key in vars(self) if key not in _FLAGS):
             scoped = [_scoped(value, names) for value in getattr(self, key) or ()]
             if values := [v for scope, v in scoped if scope == name] or [
                 v for scope, v in scoped if not scope
@@ -87,6 +87,12 @@ def _scoped(value: str, names: list[str]) -> tuple[str, str]:
 def _parsed(key: str, value: str) -> Any:
     if key == "decimal" and value not in (".", ","):
         raise CiirError(f"--decimal takes a point or a comma, not {value!r}.")
+    if key == "value_range":
+        try:
+            low, high = map(float, value.split(","))
+        except ValueError:
+            raise CiirError(f"--value-range takes two numbers, such as 0,255, not {value!r}.") from None
+        return low, high
     if key not in ("size", "skip_rows"):
         return "\t" if value == r"\t" else value
     if not value.isdecimal():

@@ -12,6 +12,17 @@ NARROWEST = 5  # pixels; a narrower axis is most likely the channels of one samp
 MAX_BYTES = 4 * 2**30  # of one dataset's samples
 
 
+def by_position(samples: Any) -> Any:
+    """pandas would index rows by their labels, and iterate over a table's column names."""
+    return samples.to_numpy() if hasattr(samples, "to_numpy") else samples
+
+
+def of_mixed_sizes(samples: Any) -> bool:
+    """Whether it is a list of pictures that make no one array."""
+    shapes = {getattr(each, "shape", ()) for each in samples} if isinstance(samples, list | tuple) else set()
+    return len(shapes) > 1 and min(map(len, shapes)) > 1
+
+
 def as_numbers(samples: Any) -> np.ndarray:
     try:
         x = np.asarray(samples)
@@ -79,7 +90,7 @@ def _in_unit_range(x: np.ndarray, value_range: ValueRange) -> np.ndarray:
     if least < low - rounding or most > high + rounding:
         raise CiirError(
             f"Samples range from {least:g} to {most:g}, outside [{low:g}, {high:g}]. "
-            "Give their range, such as value_range=(0, 255) or --value-range 0 255."
+            "Give their range, such as value_range=(0, 255) or --value-range 0,255."
         )
     x = x.astype(np.float32, copy=False)
     return x if value_range is None else (x - np.float32(low)) / np.float32(high - low)

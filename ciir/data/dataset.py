@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ciir.data.arrays import by_position
 from ciir.data.classes import MAX_CLASSES, ClassMap, mapped
 from ciir.data.image import DEFAULT_SIDE
 from ciir.data.modality import Modality
@@ -37,8 +38,8 @@ class Dataset:
     """Label `k` is the class `classes[k]`, which is None for an address that the dataset lacks.
 
     The space learns from `train` and is tuned on `validation`. Only a judge learns from `judge`, and
-    `test` only reports. Every `from_` method takes `seed`, which cuts the splits; `class_map`, so that
-    classes which it leaves out or merges may be too small to split; and the fields of `Preparation`.
+    `test` only reports. Every `from_` method takes `seed`, which cuts the splits; `class_map`, under
+    which classes that are left out or merged may be too small to split; and the fields of `Preparation`.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Dataset:
     judge: Split
     test: Split
     superclasses: tuple[int, ...] = ()  # of each class, where they form a hierarchy
+    class_map: ClassMap | None = None  # says where its classes go, until it is placed
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -82,11 +84,12 @@ class Dataset:
         **options: Any,
     ) -> Dataset:
         """The columns `inputs` hold texts, file paths or numbers. It also takes the fields of `Dialect`."""
-        dialect = Dialect(**{key: options.pop(key) for key in vars(Dialect()) if key in options})
+        dialect = Dialect.among(options)
+        options = {key: value for key, value in options.items() if key not in vars(dialect)}
         labelled = read_table(
             Path(path), label, [inputs] if isinstance(inputs, str) else inputs, group, dialect
         )
-        return _built(labelled, name or name_of(path), **options)
+        return _built(labelled, name or name_of(path), decimal=dialect.decimal, **options)
 
     @classmethod
     def from_npz(cls, path: Location, *, name: str | None = None, **options: Any) -> Dataset:
@@ -129,7 +132,7 @@ class Dataset:
         classes = tuple(
             " + ".join(name for name in places if places[name] == k) or None for k in range(addresses)
         )
-        return Dataset(self.name, self.modality, classes, superclasses=(), **splits)
+        return Dataset(self.name, self.modality, classes, superclasses=(), class_map=None, **splits)
 
     def limited_to(self, per_class: int) -> Dataset:
         """The dataset with at most that many training samples of each class."""
@@ -196,7 +199,7 @@ def _built(
     labelled: Labelled, name: str, seed: int = 0, class_map: ClassMap | None = None, **preparation: Any
 ) -> Dataset:
     check_name(name)
-    samples, count = labelled.samples, len(labelled.samples)
+    samples, count = by_position(labelled.samples), len(labelled.samples)
     with concerning(name):
         names = _as_names(labelled.labels, count, "label")
         groups = None if labelled.groups is None else _as_names(labelled.groups, count, "group")
@@ -217,10 +220,19 @@ def _built(
         np.array([places[label] for label in names]), return_index=True, return_inverse=True
     )
     with concerning(name):
-        modality, x = prepared(samples, Preparation(**preparation, columns=labelled.columns))
+        modality, x = prepared(samples, how := Preparation(**preparation, columns=labelled.columns))
         rows = partition(x, strata, names[firsts].tolist(), groups, given, seed)
+        if x.ndim == 2:
+            modality, x = prepared(samples, how, learn_from=rows["train"])
     pool = Split(x, labels, kept)
-    return Dataset(name, modality, tuple(classes), superclasses=(), **{s: pool[rows[s]] for s in SPLITS})
+    return Dataset(
+        name,
+        modality,
+        tuple(classes),
+        superclasses=(),
+        class_map=class_map,
+        **{s: pool[rows[s]] for s in SPLITS},
+    )
 
 
 def _as_names(values: Any, count: int, what: str) -> np.ndarray:

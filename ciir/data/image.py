@@ -18,7 +18,7 @@ from jaxtyping import Array
 
 from ciir import losses, metrics
 from ciir.data import ink
-from ciir.data.arrays import ValueRange, as_grids, to_uint8, to_unit, wrong_shape
+from ciir.data.arrays import ValueRange, as_grids, of_mixed_sizes, to_uint8, to_unit, wrong_shape
 from ciir.data.augment import Augmentation
 from ciir.errors import CiirError
 
@@ -94,6 +94,8 @@ class Image:
         return self._fitted(picture)
 
     def prepare(self, samples: Any, value_range: ValueRange = None) -> np.ndarray:
+        if of_mixed_sizes(samples):
+            return np.concatenate([to_unit(self.prepare([each], value_range)) for each in samples])
         x = as_grids(samples, value_range)
         if self.channels == 3 and len(x) == 3 and np.ndim(samples) == 3:
             raise wrong_shape(np.asarray(samples), "H, W, 3")  # three grey pictures, or one's three channels?
@@ -141,9 +143,9 @@ def as_picture(grid: np.ndarray) -> PIL.Image.Image:
 def _opaque_8_bit(picture: PIL.Image.Image, white: int) -> PIL.Image.Image:
     if picture.mode.startswith("I"):  # Pillow's own conversion clips 16 bits at 255
         levels = np.asarray(picture)
-        return PIL.Image.fromarray(
-            to_uint8(np.maximum(levels, 0) / (white if levels.max() <= white else 65535))
-        )
+        if np.mean(levels > white) > 0.01:
+            raise ValueError(f"its values reach {levels.max()}, and the dataset's files reached only {white}")
+        return PIL.Image.fromarray(to_uint8(np.clip(levels / white, 0, 1)))
     if picture.mode == "F":
         raise ValueError("its floating-point pixels have no fixed range, so it needs 8 or 16 bits")
     if not picture.has_transparency_data:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Item(NamedTuple):
     origin: Input
     row: int | None  # counted from 0, in a file of many samples
     x: np.ndarray  # prepared
+    label: str | None = None  # from a table's label column
 
     @property
     def name(self) -> str:
@@ -53,24 +54,34 @@ def batches(found: Iterable[Item | CiirError]) -> Iterator[tuple[list[Item], np.
             yield items, np.stack([to_unit(item.x) for item in items])
 
 
-def _items_of(modality: Modality, origin: Input) -> Iterator[Item]:
+def _items_of(modality: Modality, origin: Input) -> Iterator[Item | CiirError]:
     if isinstance(origin, str):
         if not isinstance(modality, Text):
             raise CiirError(f"A text cannot stand for a sample of the kind {modality.kind}.")
-        samples, many = [origin], False
+        yield Item(origin, None, modality.prepare([origin])[0])
+    elif origin.suffix.lower() in table.SUFFIXES:
+        yield from _rows_of(modality, origin)
+    elif origin.suffix.lower() == ".npy" and (samples := read_npy(origin)).ndim > 1:
+        with concerning(str(origin)):
+            x = modality.prepare(samples, getattr(modality, "value_range", None))
+        yield from (Item(origin, row, sample) for row, sample in enumerate(x))
     else:
-        samples, many = _samples_in(modality, origin)
-    with concerning(str(origin)[:200]):
-        x = modality.prepare(samples, getattr(modality, "value_range", None) if many else None)
-    return (Item(origin, row if many else None, sample) for row, sample in enumerate(x))
+        sample = read_file(modality, origin)
+        with concerning(str(origin)):
+            x = modality.prepare([sample])
+        yield Item(origin, None, x[0])
 
 
-def _samples_in(modality: Modality, path: Path) -> tuple[Any, bool]:
-    """A file's samples, and whether it is a file of many."""
-    if path.suffix.lower() in table.SUFFIXES and len(modality.shape) == 1:
-        rows = table.Table(path)
-        columns = getattr(modality, "columns", ()) or rows.inputs()
-        return rows.samples(columns, numeric=not isinstance(modality, Text)), True
-    if path.suffix.lower() == ".npy" and (x := read_npy(path)).ndim > 1:
-        return x, True
-    return [read_file(modality, path)], False
+def _rows_of(modality: Modality, path: Path) -> Iterator[Item | CiirError]:
+    rows = table.Table(path, table.Dialect(decimal=getattr(modality, "decimal", None)))
+    samples = rows.samples(
+        getattr(modality, "columns", ()) or rows.inputs(), False if isinstance(modality, Text) else None
+    )
+    labels = rows.column(rows.label_column, "") if rows.label_column else [""] * len(samples)
+    if len(samples) and isinstance(samples[0], Path):
+        for label, item in zip(labels, read_items(modality, samples), strict=False):
+            yield item._replace(label=label or None) if isinstance(item, Item) else item
+        return
+    with concerning(str(path)):
+        x = modality.prepare(samples)
+    yield from (Item(path, row, sample, labels[row] or None) for row, sample in enumerate(x))

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array
 
 from ciir import runtime
-from ciir.data.arrays import ValueRange
+from ciir.data.arrays import ValueRange, by_position
 from ciir.data.audio import Audio
 from ciir.data.augment import Augmentation, Jitter
 from ciir.data.image import Image
@@ -71,15 +71,35 @@ KINDS_BY_SUFFIX = {suffix: kind for kind in MODALITIES.values() for suffix in ki
 
 
 def as_samples(modality: Modality, samples: Any, value_range: ValueRange = None) -> np.ndarray:
-    """Samples or a list of file paths, prepared. To a text dataset, a string is a text and never a path."""
-    samples = [samples] if isinstance(samples, str | os.PathLike) else samples
-    if isinstance(samples, list | tuple):
-        if not samples:
-            return np.zeros((0, *modality.shape), np.uint8)
-        paths = (os.PathLike,) if isinstance(modality, Text) else (str, os.PathLike)
-        if all(isinstance(sample, paths) for sample in samples):
-            return modality.prepare(read_files(modality, [Path(sample) for sample in samples]))
+    """Samples or a list of file paths, prepared."""
+    samples = as_batch(samples)
+    if isinstance(samples, list | tuple) and not samples:
+        return np.zeros((0, *modality.shape), np.uint8)
+    if are_paths(modality, samples):
+        return modality.prepare(read_files(modality, [Path(sample) for sample in samples]))
+    # Masks and counts, which uint8's own range would leave black.
+    saved = getattr(modality, "value_range", None)
+    if saved and getattr(samples, "dtype", None) == np.uint8 and samples.max(initial=0) <= saved[1] < 255:
+        value_range = value_range or saved
     return modality.prepare(samples, value_range)
+
+
+def as_batch(samples: Any) -> Any:
+    samples = by_position(samples)
+    if isinstance(samples, np.ndarray) and samples.ndim == 1 and samples.dtype.kind in "OU":
+        return samples.tolist()
+    return [samples] if isinstance(samples, str | os.PathLike) else samples
+
+
+def are_paths(modality: Modality, samples: Any) -> bool:
+    """To a text dataset, a string is never a path, so that a server's users cannot name its files."""
+    if not isinstance(samples, list | tuple) or not all(isinstance(s, str | os.PathLike) for s in samples):
+        return False
+    if not isinstance(modality, Text) or all(isinstance(sample, os.PathLike) for sample in samples):
+        return True
+    if all(str(sample).lower().endswith(modality.suffixes) for sample in samples):
+        raise CiirError(f"{samples[0]!r} looks like a file's name. To have it read, pass a pathlib.Path.")
+    return False
 
 
 def read_file(modality: Modality, path: Path) -> Any:

@@ -10,13 +10,13 @@ from typing import Any
 
 from ciir.data.classes import ClassMap
 from ciir.data.dataset import Dataset, name_of
-from ciir.data.preparation import Preparation
-from ciir.data.public.catalogue import PUBLIC_SETS, Folder, load_dataset
+from ciir.data.public.catalogue import PUBLIC_SETS, Folder, data_folder, load_dataset
 from ciir.data.sources import table
 from ciir.data.sources.archives import TFDS_MARK
 from ciir.errors import CiirError, unknown
+from ciir.recipes import DataSettings
 
-_ANY = tuple(vars(Preparation()))
+_ANY = ("size", "ink", "normalize", "value_range")
 _NAMED = (*_ANY, "label", "inputs", "group")
 
 
@@ -43,9 +43,16 @@ class Source:
             name or name_of(path.resolve().parent if (path / TFDS_MARK).is_file() else path), str(path)
         )
 
+    def with_public(self, data: Folder, settings: DataSettings) -> Source:
+        """With where a public set's files are, and how its splits are cut."""
+        options = {"data": str(data_folder(data).resolve()), "settings": dataclasses.asdict(settings)}
+        return dataclasses.replace(self, options=options) if self.location in PUBLIC_SETS else self
+
     def open(self, data: Folder = None) -> Dataset:
         if self.location in PUBLIC_SETS:
-            return dataclasses.replace(load_dataset(self.location, data), name=self.name)
+            settings = DataSettings(**self.options.get("settings", {}))
+            dataset = load_dataset(self.location, data or self.options.get("data"), settings)
+            return dataclasses.replace(dataset, name=self.name)
         path = Path(self.location)
         if path.suffix.lower() in table.SUFFIXES:
             return Dataset.from_csv(path, **self._given((*_NAMED, *vars(table.Dialect()))))

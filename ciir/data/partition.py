@@ -44,7 +44,7 @@ def partition(
         parts = [np.concatenate([rows, repeats[np.isin(first[repeats], first[rows])]]) for rows in chosen]
     else:
         pool = rng.permutation(pool)
-        part = _by_group(_units(groups[pool], first[pool]), labels[pool], [*shares.values()], classes, rng)
+        part = _by_group(linked(groups[pool], first[pool]), labels[pool], [*shares.values()], classes, rng)
         parts = [pool[part == index] for index in range(len(shares) + 1)]
     return dict(zip([*shares, "train"], parts, strict=True)) | {
         k: rng.permutation(v) for k, v in held.items()
@@ -60,11 +60,11 @@ def first_equal_rows(x: np.ndarray) -> np.ndarray:
     return np.array([seen.setdefault(sample.tobytes(), row) for row, sample in enumerate(x)], int)
 
 
-def _units(groups: np.ndarray, contents: np.ndarray) -> np.ndarray:
-    """A number that rows share when a chain of equal groups or contents links them."""
+def linked(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A number that rows share when a chain of equal keys, of either kind, links them."""
     from scipy.sparse import coo_array, csgraph  # slow to import
 
-    a, b = (np.unique(keys, return_inverse=True)[1] for keys in (groups, contents))
+    a, b = (np.unique(keys, return_inverse=True)[1] for keys in (first, second))
     links = coo_array((np.ones(len(a)), (a, len(a) + b)), shape=(2 * len(a), 2 * len(a)))
     return np.unique(csgraph.connected_components(links, directed=False)[1][a], return_inverse=True)[1]
 

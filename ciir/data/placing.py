@@ -12,8 +12,8 @@ def placed_together(datasets: Sequence[Dataset], class_maps: Mapping[str, ClassM
     names = [dataset.name for dataset in datasets]
     if not datasets:
         raise CiirError("A space needs at least one dataset.")
-    for index, name in enumerate(names):
-        check_new(name, names[:index])
+    check_distinct(names)
+    class_maps = {**{d.name: d.class_map for d in datasets if d.class_map}, **class_maps}
     if strangers := [name for name in class_maps if name not in names]:
         raise unknown("dataset in the class map:", strangers[0], names)
     drafts = {
@@ -35,9 +35,9 @@ def placed_together(datasets: Sequence[Dataset], class_maps: Mapping[str, ClassM
 
 def placed_beside(dataset: Dataset, others: Mapping[str, Names], class_map: ClassMap | None) -> Dataset:
     """At the addresses of a frozen space, whose datasets have the classes `others`."""
-    check_new(dataset.name, list(others))
+    check_distinct([*others, dataset.name])
     addresses = len(next(iter(others.values())))
-    if class_map is not None:
+    if class_map := class_map or dataset.class_map:
         return dataset.placed(class_map, addresses)
     draft = matched(dataset.names, list(others.values()), addresses)
     if len(dataset.names) > addresses:
@@ -51,9 +51,10 @@ def placed_beside(dataset: Dataset, others: Mapping[str, Names], class_map: Clas
     return dataset.placed(draft.addresses, addresses)
 
 
-def check_new(name: str, taken: Sequence[str]) -> None:
-    if name.casefold() in map(str.casefold, taken):
-        raise CiirError(f"The space already has a dataset named {name!r}. Give this one another name.")
+def check_distinct(names: Sequence[str]) -> None:
+    for index, name in enumerate(names):
+        if name.casefold() in map(str.casefold, names[:index]):
+            raise CiirError(f"The space already has a dataset named {name!r}. Give this one another name.")
 
 
 def _partly(name: str) -> str:

@@ -11,9 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from ciir.data.arrays import ValueRange, as_grids, as_numbers, check_finite, check_memory, to_uint8
+from ciir.data.arrays import (
+    ValueRange,
+    as_grids,
+    as_numbers,
+    by_position,
+    check_finite,
+    check_memory,
+    of_mixed_sizes,
+    to_uint8,
+)
 from ciir.data.audio import Audio
-from ciir.data.image import MAX_SIDE, MIN_SIDE, Image
+from ciir.data.image import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, Image
 from ciir.data.modality import KINDS_BY_SUFFIX, Modality, as_samples, read_files
 from ciir.data.text import Text
 from ciir.data.vector import Vector
@@ -31,6 +40,7 @@ class Preparation:
     normalize: bool = False
     value_range: ValueRange = None
     columns: tuple[str, ...] = ()  # of the table that the samples stood in
+    decimal: str | None = None  # of that table, if it had to be told
 
     def __post_init__(self) -> None:
         if self.size is not None and not MIN_SIDE <= self.size <= MAX_SIDE:
@@ -40,48 +50,63 @@ class Preparation:
 def kind_of_files(samples: Sequence[Any]) -> Any:
     """The modality class whose files most of `samples` name, or None if they are no file names."""
     kinds = Counter(KINDS_BY_SUFFIX.get(Path(sample).suffix.lower()) for sample in samples)
-    return max(kinds, key=kinds.__getitem__, default=None)
+    # Texts and vectors beside as many pictures or sounds are their transcripts or features.
+    return max(kinds, key=lambda kind: kinds[kind] / (3 if kind in (Text, Vector) else 1), default=None)
 
 
-def prepared(samples: Any, how: Preparation) -> tuple[Modality, np.ndarray]:
-    """The modality and the prepared samples."""
-    modality = how.modality
+def names_files(texts: Sequence[str], folder: Path = Path()) -> bool:
+    """Taken for texts, paths would give the class away by their folders."""
+    return bool(kind_of_files(texts)) or all(os.path.isfile(folder / text) for text in texts[:5])  # noqa: PTH113
+
+
+def prepared(
+    samples: Any, how: Preparation, learn_from: np.ndarray | None = None
+) -> tuple[Modality, np.ndarray]:
+    """The modality and the prepared samples. A vocabulary or a scale comes from the rows `learn_from`."""
+    modality, samples = how.modality, by_position(samples)
     if modality is None:
-        modality, samples = _suiting(samples, how)
+        modality, samples = _suiting(samples, how, slice(None) if learn_from is None else learn_from)
     if how.columns and isinstance(modality, Text | Vector):
         modality = dataclasses.replace(modality, columns=how.columns)
-    flat = isinstance(modality, Vector)
-    check_memory("The samples", len(samples) * math.prod(modality.shape) * (4 if flat else 1))
-    x = as_samples(modality, samples, how.value_range)
-    return modality, x if flat else to_uint8(x)
+    if isinstance(modality, Vector):
+        check_memory("The samples", 4 * len(samples) * modality.shape[0])
+        return dataclasses.replace(modality, decimal=how.decimal), as_samples(modality, samples)
+    check_memory("The samples", len(samples) * math.prod(modality.shape))
+    return modality, to_uint8(as_samples(modality, samples, how.value_range))
 
 
-def _suiting(samples: Any, how: Preparation) -> tuple[Modality, Any]:
+def _suiting(samples: Any, how: Preparation, rows: np.ndarray | slice) -> tuple[Modality, Any]:
     if not len(samples):
         raise CiirError("There are no samples.")
-    if not isinstance(next(iter(samples)), str | os.PathLike):
-        return _for_numbers(as_numbers(samples), how), samples
-    samples = list(samples)
-    if strangers := [row for row, sample in enumerate(samples) if not isinstance(sample, str | os.PathLike)]:
-        raise CiirError(f"Sample {strangers[0]} is {samples[strangers[0]]!r}, and no text or path.")
-    kind = kind_of_files(samples)
-    if kind in (None, Text) and isinstance(samples[0], str):
-        return Text.suiting(samples), samples
-    paths = [Path(sample) for sample in samples]
-    if kind is Image:
-        return dataclasses.replace(Image.suiting(paths, how.size), ink=how.ink), paths
-    if kind is Audio:
-        return dataclasses.replace(Audio.suiting(paths, how.size), normalize=how.normalize), paths
-    if kind is None:
-        raise CiirError(f"Cannot read files like {paths[0]}. Known kinds: {' '.join(KINDS_BY_SUFFIX)}.")
-    contents = read_files(kind, paths)
-    return Text.suiting(contents) if kind is Text else _for_numbers(as_numbers(contents), how), contents
-
-
-def _for_numbers(x: np.ndarray, how: Preparation) -> Modality:
-    if x.ndim == 2:
+    if isinstance(samples[0], str | os.PathLike):
+        samples = list(samples)
+        if odd := [row for row, sample in enumerate(samples) if not isinstance(sample, str | os.PathLike)]:
+            raise CiirError(f"Sample {odd[0]} is {samples[odd[0]]!r}, and no text or path.")
+        if isinstance(samples[0], os.PathLike) or names_files(samples):
+            kind, paths = kind_of_files(samples), [Path(sample) for sample in samples]
+            if kind is None:
+                raise CiirError(
+                    f"Cannot read files like {paths[0]}. Known kinds: {' '.join(KINDS_BY_SUFFIX)}."
+                )
+            if kind is Image:
+                return dataclasses.replace(Image.suiting(paths, how.size), ink=how.ink), paths
+            if kind is Audio:
+                return dataclasses.replace(Audio.suiting(paths, how.size), normalize=how.normalize), paths
+            samples = read_files(kind, paths)
+    if isinstance(samples[0], str):
+        return Text.suiting(np.array(samples, object)[rows]), samples
+    if of_mixed_sizes(samples):
+        shapes = np.array([as_grids([sample], how.value_range).shape[1:] for sample in samples])
+        height, width = np.median(shapes[:, :2], axis=0).tolist()
+        image = Image.sized(height, width, int(shapes[:, 2].max()), how.size or DEFAULT_SIDE)
+        return dataclasses.replace(image, ink=how.ink, value_range=how.value_range), samples
+    if (x := as_numbers(samples)).ndim == 2:
         check_finite(x)
-        return Vector.suiting(x)
+        return Vector.suiting(x[rows]), x
+    return _for_grids(x, how), x
+
+
+def _for_grids(x: np.ndarray, how: Preparation) -> Modality:
     if x.dtype == np.uint8 and x.max() == 1 and not how.value_range:
         raise CiirError("uint8 runs to 255, and these samples reach only 1. Give value_range=(0, 1).")
     height, width, channels = as_grids(x[:1], how.value_range).shape[1:]

@@ -25,9 +25,7 @@ def read_sides(sources: Sequence[Source]) -> tuple[dict[str, Any], dict[str, dic
             kind = kind_of_files(files)
             samples[source.name] = folders[path] = [f for f in files if f.suffix.lower() in kind.suffixes]
         elif path.suffix.lower() in table.SUFFIXES:
-            rows = table.Table(
-                path, table.Dialect(**{k: given[k] for k in vars(table.Dialect()) if k in given})
-            )
+            rows = table.Table(path, table.Dialect.among(given))
             columns = options[source.name]["columns"] = tuple(given.get("inputs") or rows.inputs())
             samples[source.name] = rows.samples(columns)
         else:

@@ -33,6 +33,7 @@ class Vector:
     deviations: tuple[float, ...]
     augmentation: Jitter = FAINT_NOISE
     columns: tuple[str, ...] = ()  # of a table that holds such vectors
+    decimal: str | None = None  # its decimal mark, where that is ambiguous
 
     kind: ClassVar[str] = "vector"
     suffixes: ClassVar[tuple[str, ...]] = (".npy",)

@@ -35,7 +35,8 @@ def doubt(
         return rows("doubt", source, subject.name, condition, {"caught as unfamiliar": figure})
 
     shades = np.linspace(0, 1, 5 if len(modality.shape) == 3 else 1)
-    yield from caught(subject.name, "blank", np.multiply.outer(shades, np.ones(modality.shape)))
+    blanks = [""] if modality.kind == "text" else np.multiply.outer(shades, np.ones(modality.shape))
+    yield from caught(subject.name, "blank", modality.prepare(blanks))
     strangers = [
         (other.member, "another dataset", other.x[:STRANGERS]) for other in subjects if other is not subject
     ]

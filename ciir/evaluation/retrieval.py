@@ -49,17 +49,11 @@ def hard_triplets(spaces: Mapping[str, Space[Any]], dataset: Dataset) -> Iterato
         yield from rows("triplets", dataset.name, dataset.name, condition, figures)
 
 
-def probe(space: Space[Any], train: Mapping[str, Split], test: Mapping[str, Split]) -> Iterator[Row]:
-    """On the sum of the named datasets' embeddings, whose rows must then belong together."""
-    known, asked = (
-        np.sum([space.member(name).embed(split.x) for name, split in splits.items()], axis=0)
-        for splits in (train, test)
-    )
-    train_labels, labels = (next(iter(splits.values())).labels for splits in (train, test))
-    hits = ranking.class_mean_probe(known, train_labels, asked) == labels
-    yield from rows(
-        "probe", "+".join(train), "", "", {"accuracy": percent(hits, metrics.majority_share(labels), 1)}
-    )
+def probe(space: Space[Any], dataset: Dataset) -> Iterator[Row]:
+    embed, train, test = space.member(dataset.name).embed, dataset.train, dataset.test
+    hits = ranking.class_mean_probe(embed(train.x), train.labels, embed(test.x)) == test.labels
+    figure = percent(hits, metrics.majority_share(test.labels), 1)
+    yield from rows("probe", dataset.name, dataset.name, "", {"accuracy": figure})
 
 
 def matching(space: Space[Any], pairs: Mapping[str, np.ndarray]) -> Iterator[Row]:

@@ -1,13 +1,14 @@
 """Runs that learn a joint space from pairs or triplets, with a report on held-out samples."""
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ciir.data.dataset import Dataset
-from ciir.data.partition import SHARES, first_equal_rows
+from ciir.data.partition import SHARES, first_equal_rows, linked
 from ciir.errors import CiirError
 from ciir.evaluation import retrieval
 from ciir.evaluation.figures import means
@@ -16,24 +17,29 @@ from ciir.ranking import ROOM
 from ciir.recipes import JointSettings
 from ciir.results import Finding, Row
 from ciir.training.checkpoints import digest
-from ciir.training.contrastive import train_contrastive
+from ciir.training.contrastive import train_contrastive, views_of
 from ciir.training.loop import Trainer
-from ciir.training.towers import View
 from ciir.training.triplets import train_triplets
 
 
-def run_contrastive(launch: Launch, views: Sequence[View], settings: JointSettings) -> list[Row]:
+def run_contrastive(
+    launch: Launch, samples: Mapping[str, Any], options: Mapping[str, Any], settings: JointSettings
+) -> list[Row]:
     """15% of the distinct pairs, and at least one room of them, are held out for matching."""
-    first = first_equal_rows(np.column_stack([first_equal_rows(view.x) for view in views]))
-    distinct = np.random.default_rng(0).permutation(np.unique(first))
+    views = views_of(samples, options)
+    equal = [first_equal_rows(view.x) for view in views]
+    # A picture with five captions stays on one side. Short texts repeat by chance, so they link nothing.
+    linking = (rows for rows, view in zip(equal, views, strict=True) if view.modality.kind != "text")
+    units = functools.reduce(linked, linking, first_equal_rows(np.column_stack(equal)))
+    distinct = np.random.default_rng(0).permutation(np.unique(units, return_index=True)[1])
     if len(distinct) < 2 * ROOM:
         raise CiirError(f"There are {len(distinct)} distinct pairs. Training and measuring need {2 * ROOM}.")
     held = distinct[: max(ROOM, round(SHARES["test"] * len(distinct)))]
+    train = np.flatnonzero(~np.isin(units, units[held]))
+    views = views_of(samples, options, train) if any(view.x.ndim == 2 for view in views) else views
 
     def work(trainer: Trainer) -> Any:
-        space = train_contrastive(
-            trainer, [v._replace(x=v.x[~np.isin(first, held)]) for v in views], settings
-        )
+        space = train_contrastive(trainer, [view._replace(x=view.x[train]) for view in views], settings)
         return space, lambda: list(retrieval.matching(space, {view.name: view.x[held] for view in views}))
 
     data = digest([(view.name, view.x) for view in views])
@@ -53,7 +59,7 @@ def run_triplets(launch: Launch, datasets: Sequence[Dataset], settings: JointSet
             findings: list[Finding] = [*means(pairs), *pairs]
             for d in corpus.base:
                 findings += retrieval.hard_triplets({"before training": before, "after training": after}, d)
-                findings += retrieval.probe(after, {d.name: d.train}, {d.name: d.test})
+                findings += retrieval.probe(after, d)
             return findings
 
         return after, judge

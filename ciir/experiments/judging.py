@@ -1,11 +1,15 @@
 """Evaluating a space that is already trained."""
 
+import dataclasses
+import logging
+import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ciir.data.dataset import Corpus, Dataset
+from ciir.data.modality import modality_to_json
 from ciir.data.public.catalogue import PUBLIC_SETS, Folder, load_dataset
 from ciir.errors import CiirError
 from ciir.evaluation import protocols
@@ -20,8 +24,18 @@ from ciir.results import Row
 from ciir.space import storage
 from ciir.space.address_space import AddressSpace
 from ciir.space.loading import load
+from ciir.space.member import Member
 from ciir.training.checkpoints import digest
 from ciir.training.loop import Trainer
+
+log = logging.getLogger("ciir")
+_COORDINATES = (
+    "vocabulary",
+    "means",
+    "sample_rate",
+    "hop",
+    "normalize",
+)  # settings that change a value's meaning
 
 
 def evaluate(
@@ -56,7 +70,9 @@ def evaluate(
         tempfile.TemporaryDirectory() as scratch,
         (target := RunFolder(Path(out or scratch))).claimed(settings),
     ):
-        trainer = Trainer(seed, target.checkpoints(run.path if run else None, seed))
+        # A run's own judges stay its judges, whichever release trained them.
+        checkpoints = target.checkpoints(run.path if run else None, seed)
+        trainer = Trainer(seed, dataclasses.replace(checkpoints, excused=("its settings", "its code")))
         judges = train_judges(trainer, corpus.connected, recipe)
         extras = protocols.Extras(drawn_from=drawn_from(Trainer(run_seed), corpus, recipe) if saved else {})
         findings = protocols.evaluate(space, corpus, judges, extras, seed)
@@ -73,8 +89,17 @@ def _corpus(space: AddressSpace, saved: Mapping[str, Any], data: Folder | Corpus
     name = saved.get("corpus", "demo" if "printed_digits" in space.datasets else "public" if public else OWN)
     if name != OWN and (saved or name == "demo" or space.datasets[0] == next(iter(PUBLIC_SETS))):
         return corpus_named(name, data or saved.get(DATA_FOLDER), recipe)
-    datasets = {source["name"]: reopened(source, space, data) for source in saved.get(SOURCES, ())}
-    if data or not saved:
+    datasets, errors = {}, []
+    for source in saved.get(SOURCES, ()):
+        try:
+            datasets[source["name"]] = reopened(source, space, data)
+        except CiirError as error:
+            errors.append(error)
+    if errors and not datasets:
+        raise errors[-1]
+    for each in errors:
+        log.warning("%s Its rows are not measured.", each)
+    if data or os.environ.get("CIIR_DATA") or not saved:
         datasets |= {name: load_dataset(name, data) for name in public if name not in datasets}
     return Corpus(OWN, tuple(datasets[name] for name in space.datasets if name in datasets))
 
@@ -83,14 +108,8 @@ def _held_by(space: AddressSpace, corpus: Corpus) -> Corpus:
     """The corpus without the datasets that the space lacks, and with the others at their addresses."""
 
     def held(datasets: tuple[Dataset, ...]) -> tuple[Dataset, ...]:
-        return tuple(
-            d
-            if d.classes == m.classes
-            else d.placed({n: m.classes.index(n) for n in d.names}, space.addresses)
-            for d in datasets
-            for m in space.members
-            if (m.name, m.modality.shape) == (d.name, d.modality.shape) and set(d.names) <= set(m.classes)
-        )
+        found = (_as_held(d, space.member(d.name)) for d in datasets if d.name in space.datasets)
+        return tuple(filter(None, found))
 
     if not (base := held(corpus.base)):
         raise CiirError(
@@ -101,3 +120,21 @@ def _held_by(space: AddressSpace, corpus: Corpus) -> Corpus:
         all(d.classes) for d in (*base, *held(corpus.attached))
     )
     return Corpus(corpus.name, base, held(corpus.attached), corpus.coded if complete else None)
+
+
+def _as_held(dataset: Dataset, member: Member) -> Dataset | None:
+    """None for another dataset that only has the member's name."""
+    class_map = dataset.class_map or {
+        name: k for k, name in enumerate(member.classes) if name in dataset.names
+    }
+    if dataset.modality.kind != member.modality.kind or len(class_map) < len(dataset.names):
+        return None
+    ours, theirs = (modality_to_json(each.modality) for each in (member, dataset))
+    if dataset.modality.shape != member.modality.shape or any(
+        ours.get(k) != theirs.get(k) for k in _COORDINATES
+    ):
+        raise CiirError(
+            f"{dataset.name} is prepared otherwise than in the space. "
+            f"Make it with modality=space.member({dataset.name!r}).modality."
+        )
+    return dataclasses.replace(dataset.placed(class_map, len(member.classes)), modality=member.modality)

@@ -60,7 +60,7 @@ class Launch:
                 return []
             if not folder.finished:
                 space.save(folder.path / "space")
-                write_atomically(folder.path / "classes.toml", _classes(space))
+                write_atomically(folder.path / "classes.toml", _classes(space, self.sources))
             report = report_on(judge(), trainer, corpus, settings, space)
             finish(folder, report)
         return report.rows
@@ -150,8 +150,8 @@ def _digest(dataset: Dataset) -> str:
     return digest([split.digest() for split in dataset.splits.values()])
 
 
-def _classes(space: Space[Any]) -> str:
-    addresses = {m.name: {name: k for k, name in enumerate(m.classes) if name} for m in space.members}
-    return drafted(
-        {name: Placement(dict(each), {}) for name, each in addresses.items()}, "Each class's address."
-    )
+def _classes(space: Space[Any], sources: Sequence[Mapping[str, Any]]) -> str:
+    """A class map that would give these addresses again."""
+    maps = {m.name: {name: k for k, name in enumerate(m.classes) if name} for m in space.members}
+    maps |= {source["name"]: source["class_map"] for source in sources if source["class_map"]}
+    return drafted({name: Placement(dict(each), {}) for name, each in maps.items()}, "Each class's address.")

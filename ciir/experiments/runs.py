@@ -12,7 +12,7 @@ import numpy as np
 
 from ciir import runtime
 from ciir.data.dataset import Corpus
-from ciir.data.placing import check_new
+from ciir.data.placing import check_distinct
 from ciir.data.public.catalogue import Folder, data_folder, public_corpus
 from ciir.errors import CiirError
 from ciir.experiments.folder import DATA_FOLDER, RunFolder
@@ -25,7 +25,7 @@ from ciir.training.checkpoints import digest
 from ciir.training.loop import Callback, Trainer
 
 log = logging.getLogger("ciir")
-CODE_SETTINGS = (".loss", ".network")
+CODE_SETTINGS = (".loss", ".network", ".decoder")
 
 
 def reproduce(
@@ -56,8 +56,7 @@ def reproduce(
     folder.check_usable(settings)  # before the data, which may take long
     data = data or (inherited | folder.settings()).get(DATA_FOLDER)
     corpus = corpus_named(name, data, recipe)
-    for index, dataset in enumerate(corpus.connected):
-        check_new(dataset.name, [other.name for other in corpus.connected[:index]])
+    check_distinct([dataset.name for dataset in corpus.connected])
     corpus = corpus.for_tuning() if tuning else corpus
     settings["data"] = digest(data_hashes(corpus))
     if not isinstance(data, Corpus):

@@ -24,20 +24,36 @@ SIDE = 112  # pixels
 _CARDS = jinja2.Template(Path(__file__).with_name("cards.html").read_text("utf-8"), autoescape=True)
 
 
-def prepared_input(member: Member, given: Any) -> np.ndarray:
-    """One sample from a file, a typed text, typed numbers, or a recording's rate and samples."""
-    if isinstance(given, tuple):
-        import soundfile
+def recording(rate_and_samples: tuple[int, np.ndarray]) -> bytes:
+    import soundfile
 
+    soundfile.write(file := io.BytesIO(), *rate_and_samples[::-1], "PCM_32", format="WAV")
+    return file.getvalue()
+
+
+def drawing(data_url: str) -> bytes:
+    return base64.b64decode(data_url.partition(",")[2])
+
+
+def example(member: Member) -> np.ndarray:
+    rng = np.random.default_rng()
+    return sampled(member, rng.choice(np.flatnonzero(member.holds)), 1, 1, int(rng.integers(2**32)))
+
+
+def prepared_input(member: Member, given: Any) -> np.ndarray:
+    """One sample from a file, a file's content, a typed text, or typed numbers."""
+    if isinstance(given, bytes):
         with tempfile.TemporaryDirectory() as folder:
-            soundfile.write(path := Path(folder, "recording.wav"), given[1], given[0], "PCM_32")
+            (path := Path(folder, "input")).write_bytes(given)
             return as_samples(member.modality, [path])
     if member.modality.kind == "vector":
         try:
             given = [float(number) for number in given.replace(",", " ").split()]
         except ValueError as error:
             raise CiirError("Type the numbers with decimal points, and spaces or commas between.") from error
-    return as_samples(member.modality, [given])
+    return (
+        as_samples(member.modality, [given]) if isinstance(given, Path) else member.modality.prepare([given])
+    )
 
 
 def translated(space: AddressSpace, source: str, x: np.ndarray, address: int | None, diversity: float) -> str:

@@ -18,6 +18,9 @@ from ciir.space.member import Member
 
 LOOPBACK = "127.0.0.1"
 ROUTED, EVERY = -1, "(every dataset)"
+_PAD = """<canvas width="240" height="240"
+style="background: white; border: 1px solid #888; touch-action: none"></canvas>
+<p>Draw here. <button>Clear</button></p>"""
 _POLICY = b"default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 
 
@@ -60,6 +63,7 @@ def _source_tab(space: AddressSpace, member: Member, index: Index | None, divers
     with gr.Row():
         with gr.Column(scale=1, min_width=340):
             inputs = _inputs(member)
+            example = gr.Button("Try one of its own outputs")
             choices = [("as routed", ROUTED), *actions.address_choices(member.classes)]
             address = gr.Dropdown(choices, value=ROUTED, label="Address")
             within = gr.Dropdown([EVERY, *space.datasets], label="Search in", visible=index is not None)
@@ -91,29 +95,28 @@ def _source_tab(space: AddressSpace, member: Member, index: Index | None, divers
     }
     for event, control, unwrap in inputs:
         event(functools.partial(read, unwrap), control, sample, trigger_mode="always_last").then(**refresh)
+    example.click(functools.partial(actions.example, member), None, sample).then(**refresh)
     gr.on([address.change, diversity.change, within.change], trigger_mode="always_last", **refresh)
 
 
 def _inputs(member: Member) -> list[tuple[Any, Any, Callable[[Any], Any]]]:
     """Each control, between its event and the function that takes a sample from its value."""
-    modality = member.modality
+    modality, inputs = member.modality, list[Any]()
     if modality.kind in ("text", "vector"):
         label = "Type a text" if modality.kind == "text" else f"Type {modality.shape[0]} numbers"
         box = gr.Textbox(label=label, info="Then press Enter")
         return [(box.submit, box, str)]
-    # A file goes to the modality's own reader as it is, where Gradio's pictures and sounds are converted.
-    upload = gr.File(label=f"Upload {'a picture' if modality.kind == 'image' else 'a sound'}", height=130)
-    inputs: list[Any] = [(upload.change, upload, Path)]
     if modality.kind == "audio":
         recorder = gr.Audio(sources=["microphone"], label="Record a word")
-        inputs.append((recorder.change, recorder, tuple))
+        inputs.append((recorder.change, recorder, actions.recording))
     elif getattr(modality, "ink", False):
-        brush = gr.Brush(default_size=12, colors=["#000000"], color_mode="fixed")
-        pad = gr.Sketchpad(
-            label="Draw", type="filepath", brush=brush, layers=False, canvas_size=(280, 280), format="png"
+        pad = gr.HTML(
+            "", html_template=_PAD, js_on_load=Path(__file__).with_name("pad.js").read_text("utf-8")
         )
-        inputs.append((pad.change, pad, lambda value: value["composite"] and Path(value["composite"])))
-    return inputs
+        inputs.append((pad.submit, pad, actions.drawing))
+    # A file goes to the modality's own reader as it is, where Gradio's pictures and sounds are converted.
+    upload = gr.File(label=f"Upload {'a picture' if modality.kind == 'image' else 'a sound'}", height=130)
+    return [*inputs, (upload.change, upload, Path)]
 
 
 def _spelling_tab(space: AddressSpace, diversity: gr.Slider) -> None:

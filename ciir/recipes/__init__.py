@@ -3,10 +3,10 @@
 from ciir.errors import unknown
 from ciir.recipes.settings import (
     AlignmentSettings,
+    AttachedStage,
     ClassifierStage,
     DataSettings,
     EmbeddingStage,
-    IndexedStage,
     JointSettings,
     ReceiverStage,
     Recipe,
@@ -39,7 +39,7 @@ PAPER = Recipe(
     receiver=ReceiverStage(steps=1200),
     router=ClassifierStage(steps=1200, channels=NARROW),
     attached_router=ClassifierStage(steps=2000),
-    attached_latent=IndexedStage(steps=1200, channels=NARROW),
+    attached_latent=AttachedStage(steps=1200, channels=NARROW),
     critic=ClassifierStage(steps=1500, channels=NARROW),
     write_adapter=WriteAdapterStage(steps=300),
     read_adapter=Stage(steps=300),

@@ -67,6 +67,11 @@ class IndexedStage(Stage):
 
 
 @dataclass(frozen=True)
+class AttachedStage(IndexedStage):
+    decoder: Callable[..., Any] | None = None  # replaces the decoder, as `network` does the encoder
+
+
+@dataclass(frozen=True)
 class UnifiedStage(IndexedStage):
     cross_targets: int = 2
     cross_weight: float = 0.5
@@ -108,6 +113,7 @@ class JointSettings(Stage):
     temperature: float = _positive(0.2)  # pairs only; the rest are for triplets
     per_label: int = _positive(4)  # samples of each dataset in a batch
     margin: float = 0.0  # 0 makes it soft
+    spread_weight: float = 1.0  # of a penalty on a batch's variance below 1
     distance: str = "cosine"  # or euclidean
 
     def __post_init__(self) -> None:
@@ -131,7 +137,7 @@ class Recipe:
     receiver: ReceiverStage
     router: ClassifierStage
     attached_router: ClassifierStage
-    attached_latent: IndexedStage
+    attached_latent: AttachedStage
     critic: ClassifierStage
     write_adapter: WriteAdapterStage
     read_adapter: Stage

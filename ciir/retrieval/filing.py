@@ -17,7 +17,7 @@ from ciir.space.base import Space
 
 class Embedded(NamedTuple):
     ids: list[str]
-    labels: list[str | None]  # a file's folder, where that is one of the dataset's classes
+    labels: list[str | None]  # from a table, or a file's folder if that is one of the dataset's classes
     embeddings: np.ndarray
 
 
@@ -83,6 +83,7 @@ def _embedded(member: Any, inputs: Sequence[Input]) -> Iterator[Embedded | CiirE
             continue
         for item, embedding in zip(batch[0], member.embed(batch[1]), strict=True):
             folder = item.origin.parent.name if isinstance(item.origin, Path) and item.row is None else ""
-            labels[item.name], embeddings[item.name] = folder if folder in member.classes else None, embedding
+            labels[item.name] = item.label or (folder if folder in member.classes else None)
+            embeddings[item.name] = embedding
     if labels:
         yield Embedded(list(labels), list(labels.values()), np.stack(list(embeddings.values())))

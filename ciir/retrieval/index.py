@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ciir.data.arrays import ValueRange
+from ciir.data.modality import are_paths, as_batch
 from ciir.errors import CiirError, needs_extra
+from ciir.ranking import at_unit_length
 from ciir.retrieval import storage
 from ciir.space.address_space import AddressSpace
 from ciir.space.base import Space
@@ -80,11 +82,9 @@ class Index:
     ) -> None:
         """An item replaces one of its dataset with its id. Without `ids`, files take their paths."""
         samples = _by_dataset(x, source)
-        first = next(iter(samples.values()))
-        first = [first] if isinstance(first, str | os.PathLike) else first
-        embeddings = self._embed(samples, value_range)
-        if ids is None and len(first) and _is_path(first[0], self.space.member(next(iter(samples)))):
-            ids = [Path(path).absolute() for path in first]
+        embeddings, (name, first) = self._embed(samples, value_range), next(iter(samples.items()))
+        if ids is None and are_paths(self.space.member(name).modality, as_batch(first)):
+            ids = [Path(path).absolute() for path in as_batch(first)]
         self.add_embeddings(embeddings, list(samples), ids, labels)
 
     def add_embeddings(
@@ -160,7 +160,7 @@ class Index:
     def _scaled(self, sums: np.ndarray, parts: int) -> np.ndarray:
         """A sum at the scale of one embedding, so that joined and single items rank fairly."""
         if parts > 1 and not (self.space.euclidean or isinstance(self.space, AddressSpace)):
-            return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+            return at_unit_length(sums)
         return sums / np.float32(parts)
 
     def _routed(self, embeddings: np.ndarray, source: str) -> list[str | None]:
@@ -195,10 +195,6 @@ def _by_dataset(x: Any, source: str | None) -> Mapping[str, Any]:
     if source is None:
         raise CiirError("Name the samples' dataset as source, or pass a mapping from names to samples.")
     return {source: x}
-
-
-def _is_path(sample: Any, member: Any) -> bool:
-    return isinstance(sample, os.PathLike) or (isinstance(sample, str) and member.modality.kind != "text")
 
 
 def _models(space: Space[Any]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """The saved form of an index: `index.json`, which names one FAISS file."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ciir.errors import CiirError
-from ciir.files import write_atomically
+from ciir.files import read_hashed, write_with_manifest
 
 FORMAT = 1
-MANIFEST = "index.json"
+MANIFEST, _VECTORS = "index.json", "vectors-*.faiss"
 _FLAT = (b"IxFI", b"IxF2")  # how a flat index starts; other kinds may name files to open
 
 
@@ -26,14 +25,11 @@ def save(folder: Path, models: dict[str, str], items: Items, vectors: Any) -> No
 
     if (folder / MANIFEST).exists():
         _manifest(folder)  # another program's file of that name is not replaced
-    content = faiss.serialize_index(vectors).tobytes()
-    sha256 = hashlib.sha256(content).hexdigest()
-    # New vectors get a new name, so replacing the manifest switches to them at once.
-    write_atomically(current := _vectors_path(folder, sha256), content)
-    manifest = {"format": FORMAT, "sha256": sha256, "models": models, **items._asdict()}
-    write_atomically(folder / MANIFEST, json.dumps(manifest))
-    for outdated in set(folder.glob(f"vectors-{'[0-9a-f]' * 16}.faiss")) - {current}:
-        outdated.unlink()
+    manifest, content = (
+        {"format": FORMAT, "models": models, **items._asdict()},
+        faiss.serialize_index(vectors),
+    )
+    write_with_manifest(folder / MANIFEST, manifest, _VECTORS, content.tobytes(), indent=None)
 
 
 def load(folder: Path) -> tuple[dict[str, str], Items, Any]:
@@ -42,9 +38,8 @@ def load(folder: Path) -> tuple[dict[str, str], Items, Any]:
 
     manifest = _manifest(folder)
     try:
-        content = _vectors_path(folder, f"{int(manifest['sha256'], 16):064x}").read_bytes()
-        if hashlib.sha256(content).hexdigest() != manifest["sha256"] or not content.startswith(_FLAT):
-            raise ValueError("its vectors are truncated or altered")
+        if not (content := read_hashed(folder, _VECTORS, manifest["sha256"])).startswith(_FLAT):
+            raise ValueError("its vectors are no flat index")
         vectors = faiss.deserialize_index(np.frombuffer(content, np.uint8))
         items = Items(*(manifest[column] for column in Items._fields))
         if set(map(len, items)) != {vectors.ntotal}:
@@ -67,7 +62,3 @@ def _manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has format {manifest['format']}, and this ciir reads {FORMAT}. Upgrade ciir."
         )
     return manifest
-
-
-def _vectors_path(folder: Path, sha256: str) -> Path:
-    return folder / f"vectors-{sha256[:16]}.faiss"

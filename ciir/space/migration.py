@@ -6,11 +6,10 @@ import numpy as np
 
 
 def from_format_1(manifest: dict[str, Any], arrays: dict[str, Any]) -> None:
-    """Format 1 normalized all sound, and had one sign of strangeness: the distance from the class."""
+    """Format 1 normalized every sample, and had one sign of strangeness: the distance from the class."""
     for dataset in manifest["datasets"]:
         modality, calibration = dataset["modality"], dataset["calibration"]
-        if modality["kind"] == "audio":
-            modality["normalize"] = True
+        modality |= {"normalize": True} if modality["kind"] == "audio" else {"keeps_level": False}
         added = {
             "offsets": np.zeros(len(dataset["classes"])),
             "mean": np.zeros(size := np.prod(manifest["networks"][dataset["wiring"]["router"]]["shape"])),

@@ -1,7 +1,6 @@
 """The saved form of a space: `space.json`, which names one safetensors file of weights."""
 
 import dataclasses
-import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ from flax import nnx
 from ciir.data.dataset import check_name
 from ciir.data.modality import modality_from_json, modality_to_json
 from ciir.errors import CiirError
-from ciir.files import write_atomically, write_json
+from ciir.files import read_hashed, write_with_manifest
 from ciir.nn import networks
 from ciir.nn.blueprint import Blueprint, Network, build
 from ciir.space.alignment import Alignment
@@ -27,7 +26,7 @@ from ciir.space.tower import Tower
 from ciir.space.wiring import Adapted, Aligned, Native
 
 FORMAT = 2
-MANIFEST = "space.json"
+MANIFEST, _WEIGHTS = "space.json", "weights-*.safetensors"
 SHIPPED = Path(__file__).parent.parent / "shipped"
 _DESCRIPTION = ("name", "modality", "classes")  # a member's other fields hold its weights
 _RECORDS: dict[str, Any] = {
@@ -80,23 +79,14 @@ def save(folder: Path, members: Sequence[Member | Tower], recipe: str, half: boo
         }
         for member in members
     ]
-    weights = safetensors.numpy.save(arrays)
-    sha256 = hashlib.sha256(weights).hexdigest()
-    about = {"format": FORMAT, "recipe": recipe, "sha256": sha256}
-    _write(folder, about | {"datasets": datasets, "networks": origins}, weights)
+    manifest = {"format": FORMAT, "recipe": recipe, "datasets": datasets, "networks": origins}
+    write_with_manifest(folder / MANIFEST, manifest, _WEIGHTS, safetensors.numpy.save(arrays), indent=1)
 
 
 def copy(source: Path, folder: Path) -> None:
     manifest = read_manifest(source)
-    _write(folder, manifest, _weights_path(find(source), manifest["sha256"]).read_bytes())
-
-
-def _write(folder: Path, manifest: dict[str, Any], weights: bytes) -> None:
-    # New weights get a new name, so replacing the manifest switches from the old space to the new at once.
-    write_atomically(current := _weights_path(folder, manifest["sha256"]), weights)
-    write_json(folder / MANIFEST, manifest)
-    for outdated in set(folder.glob(f"weights-{'[0-9a-f]' * 16}.safetensors")) - {current}:
-        outdated.unlink()
+    weights = read_hashed(find(source), _WEIGHTS, manifest["sha256"])
+    write_with_manifest(folder / MANIFEST, manifest, _WEIGHTS, weights, indent=1)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -112,10 +102,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def load(folder: Path, modules: Mapping[str, Network]) -> tuple[list[Any], str]:
     manifest = read_manifest(folder)
     with _reading(folder := find(folder)):
-        weights = _weights_path(folder, f"{int(manifest['sha256'], 16):064x}").read_bytes()
-        if hashlib.sha256(weights).hexdigest() != manifest["sha256"]:
-            raise ValueError("its weights are truncated or altered")
-        parts: dict[str, Any] = safetensors.numpy.load(weights)
+        parts: dict[str, Any] = safetensors.numpy.load(read_hashed(folder, _WEIGHTS, manifest["sha256"]))
         if manifest["format"] == 1:
             from_format_1(manifest, parts)
         parts |= {
@@ -181,7 +168,3 @@ def _leaves(name: str, model: nnx.Module) -> list[tuple[str, Any]]:
     return [
         ("/".join(map(str, (name, *path))), node) for path, node in nodes if isinstance(node, nnx.Variable)
     ]
-
-
-def _weights_path(folder: Path, sha256: str) -> Path:
-    return folder / f"weights-{sha256[:16]}.safetensors"

@@ -144,5 +144,10 @@ def _own_member(trainer: Trainer, dataset: Dataset, recipe: Recipe, router: str,
 
 
 def _with_networks(recipe: Recipe, encoder: Network | None, receiver: Network | None) -> Recipe:
-    networks = {"attached_latent.network": encoder, "receiver.network": receiver}
+    """With the paper's adapters, the encoder's own decoder serves as the receiver."""
+    networks = {
+        "attached_latent.network": encoder,
+        "attached_latent.decoder": receiver,
+        "receiver.network": receiver,
+    }
     return recipe.replace({name: network for name, network in networks.items() if network})

@@ -25,14 +25,12 @@ def attached_latent_loss(
 
 
 def train_attached_pair(trainer: Trainer, dataset: Dataset, recipe: Recipe) -> dict[str, Any]:
-    """The encoder and the decoder. The stage's `network` replaces the encoder."""
+    """The encoder and the decoder."""
     name, stage = f"attached_latent.{dataset.name}", recipe.attached_latent
     sizes = {**dataset.sizes, "dim": recipe.dim}
-    # Without alignment the decoder is kept, as the dataset's receiver.
-    decoder = replace(stage, network=None if recipe.alignment.style else recipe.receiver.network)
     pair = {
         "encoder": trainer.build(name, stage, AddressEncoder, **sizes),
-        "decoder": trainer.build(f"{name} decoder", decoder, Receiver, **sizes),
+        "decoder": trainer.build(f"{name} decoder", replace(stage, network=stage.decoder), Receiver, **sizes),
     }
     rows = Rows({"x": dataset.train.x, "address": dataset.train.labels})
     given = Reconstruction.of(dataset.modality, stage), stage.index_weight

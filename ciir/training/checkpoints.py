@@ -45,6 +45,7 @@ class Checkpoints:
     folder: Path
     earlier: Path | None = None
     sealed: bool = False  # the run is finished, so no stage in `folder` may change
+    excused: tuple[str, ...] = ()  # parts of a fingerprint that may differ
 
     def restore(self, name: str, fingerprint: Fingerprint, fresh: Progress) -> Progress:
         """The stage's saved progress if nothing that it depends on has changed, or else `fresh`."""
@@ -59,7 +60,11 @@ class Checkpoints:
             except safetensors.SafetensorError:
                 reason = "its saved state is damaged"
                 continue
-            if changed := [part for part in fingerprint if saved.get(part) != fingerprint[part]]:
+            if changed := [
+                part
+                for part in fingerprint
+                if saved.get(part) != fingerprint[part] and part not in self.excused
+            ]:
                 reason = f"of a change in {', '.join(changed)}"
                 self._refuse_if_sealed(name, reason)
                 continue
@@ -89,5 +94,5 @@ class Checkpoints:
 
 
 def _unflattened(arrays: dict[str, np.ndarray], fresh: Progress) -> Progress:
-    like = fresh._replace(state=None) if arrays[".step"] == len(fresh.losses) else fresh
+    like = fresh._replace(state=None) if arrays[".step"] == len(arrays[".losses"]) else fresh
     return jax.tree.map_with_path(lambda path, _: arrays[jax.tree_util.keystr(path)], like)

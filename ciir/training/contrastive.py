@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from ciir.data.dataset import check_name
@@ -58,7 +59,9 @@ def fit_contrastive(
     return train_contrastive(Trainer(seed, callback=callback), views_of(samples, options or {}), settings)
 
 
-def views_of(samples: Mapping[str, Any], options: Mapping[str, Mapping[str, Any]]) -> list[View]:
+def views_of(
+    samples: Mapping[str, Any], options: Mapping[str, Mapping[str, Any]], learn_from: np.ndarray | None = None
+) -> list[View]:
     counts = {name: len(each) for name, each in samples.items()}
     if len(counts) < 2 or len(set(counts.values())) > 1 or min(counts.values()) < 2:
         raise CiirError(f"Pairs need two or more sides with the same number of samples, not {counts}.")
@@ -68,7 +71,7 @@ def views_of(samples: Mapping[str, Any], options: Mapping[str, Mapping[str, Any]
     for name, each in samples.items():
         check_name(name)
         with concerning(name):
-            views.append(View(name, *prepared(each, Preparation(**options.get(name, {})))))
+            views.append(View(name, *prepared(each, Preparation(**options.get(name, {})), learn_from)))
     return views
 
 

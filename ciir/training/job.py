@@ -102,7 +102,9 @@ class PlacedJob:
             drawn = programs.draw(*self.draw_arguments(self.validation, 0, VALIDATION_BATCHES))
             traced.append(programs.score.lower(*self.score_arguments(state[0], drawn)))
         settings = {
-            name: value for name, value in vars(self.job.stage).items() if name not in ("loss", "network")
+            name: value
+            for name, value in vars(self.job.stage).items()
+            if not (value is None or callable(value))
         }
         return {
             "its settings": digest(repr(settings), self.rates),

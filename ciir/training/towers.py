@@ -56,5 +56,5 @@ def check_spread(space: JointSpace, samples: Mapping[str, np.ndarray]) -> None:
         if spread < COLLAPSED * max(length, 1):
             raise CiirError(
                 f"The embeddings of {name} collapsed to a point (spread {spread:.2g}, length {length:.2g}). "
-                "Lower learning_rate. For triplets, also lower per_label or batch_size, or check the labels."
+                "Lower learning_rate. For triplets, also raise spread_weight, or check the labels."
             )

@@ -13,6 +13,7 @@ from ciir.data.dataset import Dataset
 from ciir.data.placing import placed_together
 from ciir.errors import CiirError
 from ciir.losses import batch_hard_triplet
+from ciir.metrics import unit
 from ciir.recipes import JointSettings
 from ciir.space.loading import JointSpace
 from ciir.training.batches import Batch, Matched, augmented
@@ -46,12 +47,16 @@ class ByLabel:
 @dataclass(frozen=True)
 class Mining:
     margin: float | None
+    spread_weight: float
     cosine: bool = field(metadata={"static": True})
 
 
 def triplet_loss(towers: Sequence[Any], batch: Batch, mining: Mining, key: PRNGKeyArray) -> Array:
+    """Where most hard triplets are wrong, one point for all scores best. The last term forbids it."""
     embeddings = jnp.concatenate([tower(x) for tower, x in zip(towers, batch["xs"], strict=True)])
-    return batch_hard_triplet(embeddings, jnp.concatenate(batch["labels"]), mining.margin, mining.cosine)
+    loss = batch_hard_triplet(embeddings, jnp.concatenate(batch["labels"]), mining.margin, mining.cosine)
+    variance = (unit(embeddings) if mining.cosine else embeddings).var(axis=0).sum()
+    return loss + mining.spread_weight * jax.nn.relu(1 - variance)
 
 
 def fit_triplets(
@@ -75,7 +80,7 @@ def train_triplets(trainer: Trainer, datasets: Sequence[Dataset], settings: Join
     samples = Matched.of([dataset.train for dataset in datasets], len(datasets[0].classes))
     source = ByLabel(samples, tuple(view.modality.augmentation for view in views), settings.per_label)
     mining, towers = (
-        Mining(settings.margin or None, settings.distance == "cosine"),
+        Mining(settings.margin or None, settings.spread_weight, settings.distance == "cosine"),
         untrained_towers(trainer, views, settings),
     )
     towers = trainer.train(Job("triplets", settings, towers, triplet_loss, source, mining))

@@ -48,5 +48,10 @@ def read_prepared(path: Path) -> Dataset:
             s: Split(*(file.get_tensor(f"{s}.{p}") for p in ("x", "labels", "sources"))) for s in SPLITS
         }
     return Dataset(
-        name, modality_from_json(modality), tuple(classes), superclasses=tuple(superclasses), **splits
+        name,
+        modality_from_json(modality),
+        tuple(classes),
+        superclasses=tuple(superclasses),
+        class_map=None,
+        **splits,
     )

@@ -17,7 +17,9 @@ def read_folder(root: Path) -> Labelled:
     if not root.is_dir():
         raise CiirError(f"There is no folder {root}.")
     above = {folder: SPLIT_NAMES.get(folder.name.casefold()) for folder in subfolders(root)}
-    if "train" not in above.values():
+    if not any(
+        split == "train" and subfolders(folder) for folder, split in above.items()
+    ):  # or a class, train
         above = {root: "train"}
     if strays := [folder for folder, split in above.items() if split is None]:
         raise CiirError(f"{strays[0]} stands beside train/, and is no validation/ or test/. Move it away.")

@@ -3,23 +3,25 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ciir.data.preparation import kind_of_files
+from ciir.data.preparation import names_files
 from ciir.data.sources.labelled import SPLIT_NAMES, Labelled
 from ciir.errors import CiirError
 from ciir.files import read_text
 
 SUFFIXES = (".csv", ".tsv")
 INPUT_COLUMNS = ("text", "path", "file", "filename", "image", "audio")
-ROW_NUMBERS = ("", "id", "index")  # as inputs, they would give a sorted file's labels away
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+PATH_COLUMNS, LABEL_COLUMNS = INPUT_COLUMNS[1:], ("label", "class")
+# As inputs, these would give a sorted file's labels away.
+_IDENTIFIER = re.compile(r"|index|unnamed: \d+|(.*[ _])?id")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Dialect:
     encoding: str = "utf-8-sig"
     skip_rows: int = 0
 
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> "Dialect":
+        return cls(**{key: options[key] for key in vars(cls()) if key in options})
+
 
 class Table:
     """The cells under the header, without empty rows. Columns are named in any letter case."""
@@ -38,10 +44,13 @@ class Table:
     def __init__(self, path: Path, dialect: Dialect = Dialect()):
         self.path, self.dialect = path, dialect
         lines = io.StringIO(read_text(path, dialect.encoding), newline="").readlines()[dialect.skip_rows :]
-        opening = next((line for line in lines if re.search("[,;\t]", line)), "")
+        # The header's commonest mark, among those that most lines have.
+        filled = [line for line in lines[:100] if line.strip()]
+        marks = [mark for mark in ",;\t" if 2 * sum(mark in line for line in filled) > len(filled)] or [","]
+        opening = next((line for line in filled if any(mark in line for mark in marks)), "")
         try:
             reader = csv.reader(
-                lines, delimiter=dialect.delimiter or max(",;\t", key=opening.count), strict=True
+                lines, delimiter=dialect.delimiter or max(marks, key=opening.count), strict=True
             )
             rows = {n: [cell.strip() for cell in row] for n, row in enumerate(reader, 1 + dialect.skip_rows)}
         except (csv.Error, TypeError, ValueError) as error:
@@ -51,7 +60,8 @@ class Table:
         rows = {number: row for number, row in rows.items() if any(row)}
         if len(rows) < 2:
             raise CiirError(f"{path} needs a header and rows under it.")
-        top = next((number for number, row in rows.items() if sum(map(bool, row)) > 1), min(rows))  # no title
+        wide = [number for number, row in rows.items() if sum(map(bool, row)) > 1]
+        top = wide[0] if 2 * len(wide) > len(rows) else min(rows)  # under any title
         self.header = [name.casefold() for name in rows[top]]
         self.rows = {number: row for number, row in rows.items() if number > top}
 
@@ -81,7 +91,9 @@ class Table:
             raise CiirError(
                 f"{self.path} mixes numbers and text in {', '.join(columns)}. Choose with --input."
             )
-        if numeric is None and len(cells) == 1 and kind_of_files(cells[0]):
+        if len(cells) == 1 and (
+            columns[0].casefold() in PATH_COLUMNS or names_files(cells[0], self.path.parent)
+        ):
             paths = [
                 self.path.parent / cell.replace("\\", "/") for cell in self.filled(columns[0], "--input")
             ]
@@ -94,19 +106,21 @@ class Table:
 
     def inputs(self, taken: Sequence[str | None] = ()) -> tuple[str, ...]:
         """The columns that hold the samples, when the user has named none."""
-        others = [
-            name for name in self.header if name not in {*ROW_NUMBERS, *(str(t).casefold() for t in taken)}
-        ]
+        taken = [*LABEL_COLUMNS, "group", "split", *(name.casefold() for name in taken if name)]
+        others = [name for name in self.header if name not in taken and not _IDENTIFIER.fullmatch(name)]
         named = [name for name in others if name in INPUT_COLUMNS]
-        if len(named or others) != 1 and (
-            named or not all(_mostly_numbers(self.column(n, "--input")) for n in others)
-        ):
+        if len(named or others) == 1:
+            return tuple(named or others)
+        columns = [self.column(name, "--input") for name in others]
+        if named or not others or not all(map(_mostly_numbers, columns)) or any(map(_counts_rows, columns)):
             raise CiirError(
-                f"Which of {', '.join(others[:20])} in {self.path} are inputs? Say so with --input."
+                f"Which of {', '.join(self.header[:20])} in {self.path} are inputs? Say so with --input."
             )
-        if not others:
-            raise CiirError(f"{self.path} has no column of inputs.")
-        return tuple(named or others)
+        return tuple(others)
+
+    @property
+    def label_column(self) -> str | None:
+        return next((name for name in LABEL_COLUMNS if name in self.header), None)
 
     def error(self, index: int, cause: str) -> CiirError:
         return CiirError(f"{self.path}, row {list(self.rows)[index]}: {cause}.")
@@ -115,12 +129,11 @@ class Table:
         decimal = self.dialect.decimal
         if decimal is None and (commas := [cell for cell in cells if "," in cell]):
             decimal = ","
-            if all(map(_THOUSANDS.fullmatch, commas)) or any("." in cell for cell in cells):
+            if all(map(_GROUPED.fullmatch, commas)) or any("." in cell for cell in cells):
                 cause = f"the comma of {commas[0]!r} in {name!r} may mark thousands. Give --decimal , or ."
                 raise self.error(cells.index(commas[0]), cause)
-        plain = [
-            c.replace(".", "").replace(",", ".") if decimal == "," else c.replace(",", "") for c in cells
-        ]
+        plain = [cell.translate(str.maketrans(".,", ",.")) for cell in cells] if decimal == "," else cells
+        plain = [cell.replace(",", "") if _GROUPED.fullmatch(cell) else cell for cell in plain]
         values = np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in plain])
         if (bad := np.flatnonzero(~np.isfinite(values))).size:
             raise self.error(
@@ -133,16 +146,20 @@ def read_table(
     path: Path, label: str | None, inputs: Sequence[str], group: str | None, dialect: Dialect
 ) -> Labelled:
     table = Table(path, dialect)
-    label = label or next((name for name in ("label", "class") if name in table.header), "label")
+    label = label or table.label_column or "label"
     group = group or ("group" if "group" in table.header and "group" not in (label, *inputs) else None)
     labels, groups = table.filled(label, "--label"), table.filled(group, "--group") if group else None
     splits = table.filled("split", "") if "split" in table.header else None
     if odd := [index for index, split in enumerate(splits or ()) if split.casefold() not in SPLIT_NAMES]:
         raise table.error(odd[0], "the split must be train, validation or test")
-    columns = tuple(inputs) or table.inputs([label, group, "split"])
+    columns = tuple(inputs) or table.inputs([label, group])
     if label.casefold() in map(str.casefold, columns):
         raise CiirError(f"The label column {label!r} of {path} cannot also be an input.")
     return Labelled(table.samples(columns), labels, groups, splits, columns)
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and bool((np.diff(np.array(cells, float)) > 0).all())
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
