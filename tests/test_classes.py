@@ -22,7 +22,8 @@ def named(name, *classes):
         (["LEAK", "bearing_wear", "cafe\u0301", "t shirt"], [3, 0, 1, 2]),
         (["2", "3"], [2, 3]),
         (["R", "S", "T", "U"], [0, 1, 2, 3]),
-        (["dog", "owl"], [0, 1]),
+        (["dog", "leaf"], [0, 1]),
+        (["caf e", "Leak"], [1, 3]),
     ],
 )
 def test_names_that_all_match_or_share_nothing_are_placed(classes, addresses):

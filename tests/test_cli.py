@@ -104,3 +104,15 @@ def test_sample_draws_every_address_of_every_dataset(command, aligned_run, tmp_p
     assert command("sample", "--space", aligned_run, "--out", tmp_path, "-n", 3)[0] == 0
     assert len(list(tmp_path.glob("[abc]/*.png"))) == 3 * 4 * 3
     assert (tmp_path / "overview.png").is_file()
+
+
+def test_a_table_of_paths_goes_past_a_missing_file_and_stays_inside_out(
+    command, aligned_run, corpus, tmp_path
+):
+    (tmp_path / "a.png").write_bytes(encode_png(corpus.base[0].test.x[0]))
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "meta/list.csv").write_text("path\ngone.png\n../a.png\n")
+    options = "--from=a", "--to=b", "--space", aligned_run, "--out", tmp_path / "out"
+    status, _, errors = command("translate", tmp_path / "meta/list.csv", *options)
+    assert (status, "gone.png" in errors) == (1, True)
+    assert list(tmp_path.rglob("*.b.png")) == [tmp_path / "out/a.b.png"]

@@ -149,6 +149,12 @@ def test_a_euclidean_space_is_searched_by_distance(tmp_path):
     assert {hit.label for hit in hits} == {"0"}
 
 
+def test_rows_that_cycle_through_the_classes_are_no_collapse():
+    x = np.eye(4)[np.arange(1600) % 4]
+    space = ciir.fit_contrastive({"a": x, "b": x}, QUICK)
+    assert (space.embed(x[:4], "a") @ space.embed(x[:4], "b").T).argmax(axis=1).tolist() == [0, 1, 2, 3]
+
+
 def test_a_collapse_is_reported():
     """With labels that mean nothing, one point for all is what the hardest triplets lead to."""
     x = np.random.default_rng(0).normal(size=(2000, 2))

@@ -257,3 +257,13 @@ def test_a_later_table_is_read_as_the_first_was(tmp_path):
     assert "is no number" in str(next(read_items(dataset.modality, [tmp_path / "b.csv"])))
     (tmp_path / "b.csv").write_text("text\nred\nred; blue\nblue\n")
     assert len(list(read_items(ciir.Text(("red", "blue")), [tmp_path / "b.csv"]))) == 3
+
+
+def test_splits_are_not_taken_for_classes_nor_paths_for_words_nor_a_label_for_a_group(tmp_path):
+    with pytest.raises(ciir.CiirError, match="splits without classes"):
+        ciir.Dataset.from_folder(own.save_pictures(tmp_path / "a", ("train", "test")))
+    with pytest.raises(ciir.CiirError, match="must be the only --input"):
+        from_text(tmp_path, "label,scan,text\nx,x/1.png,a\ny,y/1.png,b\n", inputs=["scan", "text"])
+    with pytest.raises(ciir.CiirError, match="starts with numbers"):
+        from_text(tmp_path, "0.5,2\n1.5,3\n")
+    assert from_text(tmp_path, CLEAN.replace("label", "Group"), label="Group").classes == ("a", "b")

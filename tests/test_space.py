@@ -143,6 +143,19 @@ def test_a_stored_run_is_evaluated_by_its_own_judges_to_its_own_figures(corpus, 
     assert {key: now[key] for key in then} == pytest.approx(then, rel=0.02, abs=0.01)
 
 
+def test_a_stored_space_of_every_modality_still_opens_and_gives_the_same_outputs():
+    folder = Path(__file__).parent / "stored" / "format-2-own"
+    space, stored = ciir.load(folder), np.load(folder / "outputs.npz")
+    assert space.classes("levels") == ("<b>Owl", "CAT", None, None)
+    for target in space.datasets:
+        result = space.translate(stored["texts"], "notes", target)
+        assert result.familiar.tolist() == stored["familiar"].tolist()
+        if target == "notes":
+            assert result.outputs == stored[target].tolist()
+        else:
+            np.testing.assert_allclose(result.outputs, stored[target], atol=1e-2)
+
+
 def test_a_stored_joint_space_and_its_index_still_open():
     folder = Path(__file__).parent / "stored" / "format-2-joint"
     (hits,) = ciir.Index.load(folder, ciir.load_any(folder)).search(["bark bone"], "notes", k=5)

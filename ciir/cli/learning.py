@@ -148,33 +148,15 @@ def _read(
     name: str | None = None,
 ) -> tuple[list["Dataset"], list[Any]]:
     """The datasets at their addresses, which are printed, and their sources as a run remembers them."""
-    from ciir.data.class_map_file import drafted, read_class_maps
-    from ciir.data.classes import ClassMapNeeded
-    from ciir.data.placing import check_distinct
-    from ciir.experiments.own_runs import placed, remembered
-    from ciir.files import write_new
+    from ciir.experiments.sources import opened
     from ciir.report import tables
 
-    maps, members = read_class_maps(classes) if classes else {}, onto.members if onto else ()
-    sources = [dataclasses.replace(s, class_map=maps.get(s.name)) for s in _sources(arguments, reading, name)]
-    check_distinct(
-        [*(member.name for member in members), sources[0].name]
-    )  # before the data, which may take long
-    sources = [source.with_public(*public) for source in sources]
-    datasets = [source.open() for source in sources]
-    try:
-        at_addresses = placed(datasets, onto, maps)
-    except ClassMapNeeded as needed:
-        stem = out.resolve().with_name(f"{out.resolve().name}.classes")
-        (draft,) = write_new(stem, {".toml": drafted(needed.drafts).encode()})
-        raise CiirError(
-            f"{needed.cause} Check the guesses in {draft}, and pass that file as --classes."
-        ) from None
-    tables.show(
-        [tables.class_table({m.name: m.classes for m in members} | {d.name: d.classes for d in at_addresses})]
-    )
-    print(*map(_described, at_addresses), sep="\n", flush=True)
-    return at_addresses, list(map(remembered, sources, datasets))
+    sources = [source.with_public(*public) for source in _sources(arguments, reading, name)]
+    datasets, saved = opened(sources, classes, onto, out)
+    earlier = {member.name: member.classes for member in onto.members} if onto else {}
+    tables.show([tables.class_table(earlier | {dataset.name: dataset.classes for dataset in datasets})])
+    print(*map(_described, datasets), sep="\n", flush=True)
+    return datasets, saved
 
 
 def _described(dataset: "Dataset") -> str:

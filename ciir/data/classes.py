@@ -101,9 +101,16 @@ def _likeness(a: str, b: str) -> float:
     first, second = _words(a), _words(b)
     if first == second and first:
         return 2
-    alike = [word for word in first if len(word) > 2 and difflib.get_close_matches(word, second, 1, 0.8)]
-    overlap = len(first & second | set(alike)) / max(len(first | second), 1)
-    spelling = difflib.SequenceMatcher(None, _key(a), _key(b))
-    if alike or (spelling.quick_ratio() >= 0.8 and spelling.ratio() >= 0.8):
-        return 0.5 + overlap + spelling.ratio() / 4
+    alike = {word for word in first if any(_spelled_alike(word, other) for other in second)}
+    overlap = len(first & second | alike) / max(len(first | second), 1)
+    if alike or _spelled_alike(_key(a), _key(b)):
+        return 0.5 + overlap + difflib.SequenceMatcher(None, _key(a), _key(b)).ratio() / 4
     return overlap / 2
+
+
+def _spelled_alike(a: str, b: str) -> bool:
+    """Equal but for an ending or a slip. Short words differ by a letter by chance, as cat and coat do."""
+    short, long = sorted((a, b), key=len)
+    if len(short) >= 3 and long.startswith(short) and len(long) <= len(short) + 3:
+        return True
+    return len(short) >= 5 and bool(difflib.get_close_matches(a, [b], 1, 0.8))

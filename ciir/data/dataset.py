@@ -13,19 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from ciir.data.arrays import by_position
-from ciir.data.classes import MAX_CLASSES, ClassMap, mapped
+from ciir.data.classes import ClassMap, mapped
 from ciir.data.image import DEFAULT_SIDE
+from ciir.data.labelling import split_up
 from ciir.data.modality import Modality
-from ciir.data.partition import partition
-from ciir.data.preparation import Preparation, prepared
+from ciir.data.preparation import Preparation
 from ciir.data.sources.archives import read_npz, read_tfds
 from ciir.data.sources.folder import read_folder
-from ciir.data.sources.labelled import SPLIT_NAMES, Labelled
+from ciir.data.sources.labelled import Labelled
 from ciir.data.sources.table import Dialect, read_table
 from ciir.data.splits import Split
-from ciir.errors import CiirError, concerning
-from ciir.files import natural_order
+from ciir.errors import CiirError
 from ciir.metrics import SSIM_WINDOW
 from ciir.results import MEAN
 
@@ -121,14 +119,12 @@ class Dataset:
         """The dataset with its classes at those of `addresses` addresses."""
         places = mapped(self.name, self.names, class_map, addresses)
         table = np.array(
-            [-1 if name is None or places[name] is None else places[name] for name in self.classes]
+            [-1 if (k := places.get(name or "")) is None else k for name in self.classes], np.int32
         )
-        splits = {
-            name: dataclasses.replace(split, labels=table[split.labels].astype(np.int32))[
-                table[split.labels] >= 0
-            ]
-            for name, split in self.splits.items()
+        moved = {
+            name: Split(split.x, table[split.labels], split.sources) for name, split in self.splits.items()
         }
+        splits = {name: split[split.labels >= 0] for name, split in moved.items()}
         classes = tuple(
             " + ".join(name for name in places if places[name] == k) or None for k in range(addresses)
         )
@@ -199,57 +195,6 @@ def _built(
     labelled: Labelled, name: str, seed: int = 0, class_map: ClassMap | None = None, **preparation: Any
 ) -> Dataset:
     check_name(name)
-    samples, count = by_position(labelled.samples), len(labelled.samples)
-    with concerning(name):
-        names = _as_names(labelled.labels, count, "label")
-        groups = None if labelled.groups is None else _as_names(labelled.groups, count, "group")
-        given = np.full(count, "train") if labelled.splits is None else _as_splits(labelled.splits, count)
-        classes = sorted(set(names), key=natural_order)
-        if len(classes) < 2 or (len(classes) > MAX_CLASSES and not class_map):
-            raise CiirError(
-                f"there must be 2 to {MAX_CLASSES} classes, not {len(classes):,}. Check the labels."
-            )
-    places = mapped(name, classes, class_map or {c: k for k, c in enumerate(classes)}, MAX_CLASSES)
-    if (kept := np.flatnonzero([places[label] is not None for label in names])).size < count:
-        samples = [samples[row] for row in kept]
-        names, given, groups = names[kept], given[kept], None if groups is None else groups[kept]
-    classes = [label for label in classes if places[label] is not None]
-    labels = np.array(list(map({label: k for k, label in enumerate(classes)}.get, names)), np.int32)
-    # Classes that will be merged are split as one.
-    _, firsts, strata = np.unique(
-        np.array([places[label] for label in names]), return_index=True, return_inverse=True
-    )
-    with concerning(name):
-        modality, x = prepared(samples, how := Preparation(**preparation, columns=labelled.columns))
-        rows = partition(x, strata, names[firsts].tolist(), groups, given, seed)
-        if x.ndim == 2:
-            modality, x = prepared(samples, how, learn_from=rows["train"])
-    pool = Split(x, labels, kept)
-    return Dataset(
-        name,
-        modality,
-        tuple(classes),
-        superclasses=(),
-        class_map=class_map,
-        **{s: pool[rows[s]] for s in SPLITS},
-    )
-
-
-def _as_names(values: Any, count: int, what: str) -> np.ndarray:
-    values = np.asarray(values, dtype=object)
-    if values.shape != (count,):
-        raise CiirError(f"{count} samples need {count} {what}s, not {list(values.shape)}.")
-    names = np.empty(count, object)
-    for row, value in enumerate(values):
-        if value is None or str(value) in ("", "<NA>") or value != value:
-            raise CiirError(f"sample {row} has no {what}.")
-        value = int(value) if isinstance(value, float) and value.is_integer() else value
-        names[row] = unicodedata.normalize("NFC", value.decode() if isinstance(value, bytes) else str(value))
-    return names
-
-
-def _as_splits(values: Any, count: int) -> np.ndarray:
-    names = [name.casefold() for name in _as_names(values, count, "split")]
-    if strangers := sorted(set(names) - SPLIT_NAMES.keys()):
-        raise CiirError(f"a split is train, validation or test, not {strangers[0]!r}.")
-    return np.array([SPLIT_NAMES[name] for name in names])
+    how = Preparation(**preparation, columns=labelled.columns)
+    modality, classes, splits = split_up(labelled, name, how, class_map, seed)
+    return Dataset(name, modality, classes, superclasses=(), class_map=class_map, **splits)

@@ -12,7 +12,7 @@ from ciir.data.modality import Modality, read_file
 from ciir.data.sources import table
 from ciir.data.text import Text
 from ciir.errors import CiirError, concerning
-from ciir.files import files_under
+from ciir.folders import files_under
 
 BATCH = 512
 Input = Path | str  # a string is a text

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -97,7 +98,7 @@ def are_paths(modality: Modality, samples: Any) -> bool:
         return False
     if not isinstance(modality, Text) or all(isinstance(sample, os.PathLike) for sample in samples):
         return True
-    if all(str(sample).lower().endswith(modality.suffixes) for sample in samples):
+    if all(re.fullmatch(r"(\S+|.*/.*)\.txt", str(sample), re.IGNORECASE) for sample in samples):
         raise CiirError(f"{samples[0]!r} looks like a file's name. To have it read, pass a pathlib.Path.")
     return False
 

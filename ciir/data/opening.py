@@ -52,7 +52,7 @@ class Source:
         if self.location in PUBLIC_SETS:
             settings = DataSettings(**self.options.get("settings", {}))
             dataset = load_dataset(self.location, data or self.options.get("data"), settings)
-            return dataclasses.replace(dataset, name=self.name)
+            return dataclasses.replace(dataset, name=self.name, class_map=self.class_map)
         path = Path(self.location)
         if path.suffix.lower() in table.SUFFIXES:
             return Dataset.from_csv(path, **self._given((*_NAMED, *vars(table.Dialect()))))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ciir.data.splits import Split, cut
+from ciir.data.splits import Split, cut, first_equal_rows
 from ciir.errors import CiirError
 
 SHARES = {"validation": 0.1, "judge": 0.2, "test": 0.15}  # train takes the rest
@@ -49,15 +49,6 @@ def partition(
     return dict(zip([*shares, "train"], parts, strict=True)) | {
         k: rng.permutation(v) for k, v in held.items()
     }
-
-
-def first_equal_rows(x: np.ndarray) -> np.ndarray:
-    """
-    >>> first_equal_rows(np.array([[5], [7], [5]])).tolist()
-    [0, 1, 0]
-    """
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(sample.tobytes(), row) for row, sample in enumerate(x)], int)
 
 
 def linked(first: np.ndarray, second: np.ndarray) -> np.ndarray:

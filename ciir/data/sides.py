@@ -10,7 +10,7 @@ from ciir.data.opening import Source
 from ciir.data.preparation import Preparation, kind_of_files
 from ciir.data.sources import table
 from ciir.errors import CiirError
-from ciir.files import files_under
+from ciir.folders import files_under
 
 
 def read_sides(sources: Sequence[Source]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:

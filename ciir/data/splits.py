@@ -5,10 +5,13 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from ciir.errors import CiirError
+
+T = TypeVar("T", np.ndarray, "Split")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,11 @@ class Split:
         return hashlib.sha256(self.x.tobytes() + self.labels.tobytes()).hexdigest()
 
 
+def some_rows(rows: T, count: int) -> T:
+    """At most `count`, always the same, and at random: a stride could meet one class alone."""
+    return rows[np.random.default_rng(0).permutation(len(rows))[:count]]
+
+
 def rank_in_class(labels: np.ndarray) -> np.ndarray:
     """How many earlier samples have each sample's label.
 
@@ -48,14 +56,19 @@ def rank_in_class(labels: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def without_duplicates(pool: Split, elsewhere: Split | None = None) -> Split:
+def first_equal_rows(x: np.ndarray) -> np.ndarray:
+    """
+    >>> first_equal_rows(np.array([[5], [7], [5]])).tolist()
+    [0, 1, 0]
+    """
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(sample.tobytes(), row) for row, sample in enumerate(x)], int)
+
+
+def without_duplicates(pool: Split, elsewhere: Split) -> Split:
     """`pool` with each sample once, and without the samples that stand `elsewhere`."""
-    seen = set() if elsewhere is None else {sample.tobytes() for sample in elsewhere.x}
-    keep = np.zeros(len(pool), bool)
-    for row, sample in enumerate(pool.x):
-        keep[row] = (content := sample.tobytes()) not in seen
-        seen.add(content)
-    return pool[keep]
+    first = first_equal_rows(np.concatenate([elsewhere.x, pool.x]))
+    return pool[(first == np.arange(len(first)))[len(elsewhere) :]]
 
 
 def cut(pool: Split, sizes: Sequence[int | np.ndarray], rng: np.random.Generator, name: str) -> list[Split]:

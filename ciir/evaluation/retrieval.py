@@ -9,7 +9,7 @@ import numpy as np
 from ciir import metrics, ranking
 from ciir.data.arrays import to_unit
 from ciir.data.dataset import Dataset
-from ciir.data.splits import Split
+from ciir.data.splits import some_rows
 from ciir.evaluation.figures import Figure, percent, rows
 from ciir.results import Row
 from ciir.space.base import Space
@@ -19,7 +19,7 @@ SAMPLES = 1000  # of a test split, at most
 
 def across_datasets(space: Space[Any], datasets: Sequence[Dataset]) -> Iterator[Row]:
     """Every dataset queries every other. A query whose class the other lacks is left out."""
-    tests = {dataset.name: _some(dataset.test) for dataset in datasets}
+    tests = {dataset.name: some_rows(dataset.test, SAMPLES) for dataset in datasets}
     embedded = {name: space.member(name).embed(test.x) for name, test in tests.items()}
     for source, target in itertools.permutations(tests, 2):
         relevant = tests[source].labels[:, None] == tests[target].labels
@@ -35,7 +35,7 @@ def across_datasets(space: Space[Any], datasets: Sequence[Dataset]) -> Iterator[
 
 def hard_triplets(spaces: Mapping[str, Space[Any]], dataset: Dataset) -> Iterator[Row]:
     """The same triplets under each of `spaces`, whose keys become the conditions."""
-    test = _some(dataset.test)
+    test = some_rows(dataset.test, SAMPLES)
     reference = to_unit(test.x).reshape(len(test), -1)
     triplets = ranking.hard_triplets(reference, test.labels, np.random.default_rng(0))
     for condition, space in spaces.items() if len(triplets) else ():
@@ -65,7 +65,3 @@ def matching(space: Space[Any], pairs: Mapping[str, np.ndarray]) -> Iterator[Row
             100 * ranking.matching(embedded[source], embedded[target]), rooms * size, 100 / size, 100
         )
         yield from rows("matching", source, target, "", {"partner found": figure})
-
-
-def _some(test: Split) -> Split:
-    return test[np.random.default_rng(0).permutation(len(test))[:SAMPLES]]

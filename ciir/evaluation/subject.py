@@ -10,6 +10,7 @@ from jaxtyping import Array
 from ciir import metrics
 from ciir.data.arrays import to_unit
 from ciir.data.dataset import Dataset
+from ciir.data.splits import some_rows
 from ciir.evaluation.figures import Figure, percent
 from ciir.evaluation.judges import Verdict
 from ciir.nn.batched import Batched
@@ -28,7 +29,7 @@ class Subject:
         """`drawn_from` holds the samples that its receiver learned from, augmented copies included."""
         self.name, self.dataset, self.member, self.judge = dataset.name, dataset, member, judge
         # Shuffled, so that the first rows are a random sample and never a choice of ours.
-        test = dataset.test[np.random.default_rng(0).permutation(len(dataset.test))]
+        test = some_rows(dataset.test, len(dataset.test))
         self.x, self.labels = to_unit(test.x), test.labels
         self.real: Verdict = judge(self.x)
         self.judge_accuracy = metrics.accuracy(self.real.address, self.labels)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ciir.data.dataset import Dataset
-from ciir.data.partition import SHARES, first_equal_rows, linked
+from ciir.data.partition import SHARES, linked
+from ciir.data.splits import first_equal_rows
 from ciir.errors import CiirError
 from ciir.evaluation import retrieval
 from ciir.evaluation.figures import means

@@ -15,9 +15,10 @@ from ciir.errors import CiirError
 from ciir.evaluation import protocols
 from ciir.evaluation.judges import train_judges
 from ciir.experiments.folder import DATA_FOLDER, SOURCES, RunFolder
-from ciir.experiments.own_runs import OWN, reopened
+from ciir.experiments.own_runs import OWN
 from ciir.experiments.pipeline import data_hashes, drawn_from, finish, report_on
-from ciir.experiments.runs import corpus_named, saved_recipe
+from ciir.experiments.runs import DEMO_DATASETS, corpus_named, saved_recipe
+from ciir.experiments.sources import reopened
 from ciir.nn.blueprint import Network
 from ciir.recipes import Recipe
 from ciir.results import Row
@@ -29,13 +30,8 @@ from ciir.training.checkpoints import digest
 from ciir.training.loop import Trainer
 
 log = logging.getLogger("ciir")
-_COORDINATES = (
-    "vocabulary",
-    "means",
-    "sample_rate",
-    "hop",
-    "normalize",
-)  # settings that change a value's meaning
+# Settings that change what a prepared value means.
+_COORDINATES = ("vocabulary", "means", "sample_rate", "hop", "normalize")
 
 
 def evaluate(
@@ -86,13 +82,13 @@ def _corpus(space: AddressSpace, saved: Mapping[str, Any], data: Folder | Corpus
     if isinstance(data, Corpus):
         return data
     public = [name for name in space.datasets if name in PUBLIC_SETS]
-    name = saved.get("corpus", "demo" if "printed_digits" in space.datasets else "public" if public else OWN)
+    name = saved.get("corpus", "demo" if space.datasets[:4] == DEMO_DATASETS else "public" if public else OWN)
     if name != OWN and (saved or name == "demo" or space.datasets[0] == next(iter(PUBLIC_SETS))):
         return corpus_named(name, data or saved.get(DATA_FOLDER), recipe)
     datasets, errors = {}, []
     for source in saved.get(SOURCES, ()):
         try:
-            datasets[source["name"]] = reopened(source, space, data)
+            datasets[source["name"]] = reopened(source, data)
         except CiirError as error:
             errors.append(error)
     if errors and not datasets:
@@ -128,6 +124,10 @@ def _as_held(dataset: Dataset, member: Member) -> Dataset | None:
         name: k for k, name in enumerate(member.classes) if name in dataset.names
     }
     if dataset.modality.kind != member.modality.kind or len(class_map) < len(dataset.names):
+        log.warning(
+            "%s has other classes than in the space, and is left out. Read it with its class_map.",
+            member.name,
+        )
         return None
     ours, theirs = (modality_to_json(each.modality) for each in (member, dataset))
     if dataset.modality.shape != member.modality.shape or any(

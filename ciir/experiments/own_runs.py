@@ -12,13 +12,11 @@ from ciir import runtime
 from ciir.data.class_map_file import drafted
 from ciir.data.classes import ClassMap, Placement
 from ciir.data.dataset import Corpus, Dataset
-from ciir.data.opening import Source
-from ciir.data.placing import placed_beside, placed_together
-from ciir.errors import CiirError
 from ciir.evaluation.judges import train_judges
 from ciir.evaluation.protocols import Extras, evaluate
 from ciir.experiments.folder import SOURCES, RunFolder
 from ciir.experiments.pipeline import data_hashes, finish, report_on
+from ciir.experiments.sources import placed
 from ciir.files import write_atomically
 from ciir.recipes import Recipe, get_recipe
 from ciir.results import Finding, Row
@@ -83,20 +81,6 @@ def train(
     return train_placed(launch, placed(datasets, onto, class_maps or {}), recipe, onto)
 
 
-def placed(
-    datasets: Sequence[Dataset], onto: AddressSpace | None, maps: Mapping[str, ClassMap]
-) -> list[Dataset]:
-    if onto is None:
-        return placed_together(datasets, maps)
-    if len(datasets) != 1:
-        raise CiirError(f"Attach one dataset at a time, not {len(datasets)}.")
-    if maps and datasets[0].name not in maps:
-        raise CiirError(
-            f"The class map is for {', '.join(maps)}, and this dataset is named {datasets[0].name}."
-        )
-    return [placed_beside(datasets[0], {m.name: m.classes for m in onto.members}, maps.get(datasets[0].name))]
-
-
 def train_placed(
     launch: Launch, datasets: Sequence[Dataset], recipe: Recipe, onto: AddressSpace | None
 ) -> list[Row]:
@@ -127,27 +111,6 @@ def train_placed(
     frozen = {"onto": digest([member.weights for member in onto.members])} if onto else {}
     classes = {"classes": {dataset.name: list(dataset.classes) for dataset in datasets}}
     return launch.run(corpus, recipe.settings() | frozen | classes, work)
-
-
-def remembered(source: Source, dataset: Dataset) -> dict[str, Any]:
-    return dataclasses.asdict(source) | {"digest": _digest(dataset)}
-
-
-def reopened(saved: Mapping[str, Any], space: Space[Any], data: Any) -> Dataset:
-    """The dataset of a `remembered` source, at its addresses in `space`."""
-    source = Source(saved["name"], saved["location"], saved["options"], saved["class_map"])
-    dataset, classes = source.open(data), space.classes(source.name)
-    if _digest(dataset) != saved["digest"]:
-        raise CiirError(
-            f"{source.location} has changed since training, so its test split is no longer unseen."
-        )
-    return dataset.placed(
-        source.class_map or {name: classes.index(name) for name in dataset.names}, len(classes)
-    )
-
-
-def _digest(dataset: Dataset) -> str:
-    return digest([split.digest() for split in dataset.splits.values()])
 
 
 def _classes(space: Space[Any], sources: Sequence[Mapping[str, Any]]) -> str:

@@ -26,6 +26,7 @@ from ciir.training.loop import Callback, Trainer
 
 log = logging.getLogger("ciir")
 CODE_SETTINGS = (".loss", ".network", ".decoder")
+DEMO_DATASETS = ("digits", "shapes", "dial_tones", "printed_digits")
 
 
 def reproduce(

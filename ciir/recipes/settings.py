@@ -113,7 +113,7 @@ class JointSettings(Stage):
     temperature: float = _positive(0.2)  # pairs only; the rest are for triplets
     per_label: int = _positive(4)  # samples of each dataset in a batch
     margin: float = 0.0  # 0 makes it soft
-    spread_weight: float = 1.0  # of a penalty on a batch's variance below 1
+    spread_weight: float = 2.0  # of a penalty on each tower's deviation in a batch, below 1
     distance: str = "cosine"  # or euclidean
 
     def __post_init__(self) -> None:

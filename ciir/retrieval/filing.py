@@ -10,7 +10,7 @@ import numpy as np
 from ciir.data.items import Input, batches, read_items
 from ciir.data.sides import check_same_names
 from ciir.errors import CiirError
-from ciir.files import files_under
+from ciir.folders import files_under
 from ciir.retrieval.index import JOIN, Hit, summed
 from ciir.space.base import Space
 

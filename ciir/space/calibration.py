@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from ciir.data.arrays import to_unit
-from ciir.data.splits import Split
+from ciir.data.splits import Split, some_rows
 from ciir.metrics import class_means
 from ciir.nn.batched import Batched
 
@@ -53,7 +53,7 @@ class Calibration(NamedTuple):
         centres = class_means(train_features, train.labels, len(present))
         variances, turn = np.linalg.eigh(np.cov(train_features - centres[train.labels], rowvar=False))
         whitening = turn / np.sqrt(variances + 0.01 * variances.mean() + 1e-9)  # dead features have none
-        x = to_unit(train.x[:: 1 + len(train) // AXES_SAMPLES]).reshape(-1, train.x[0].size)
+        x = to_unit(some_rows(train.x, AXES_SAMPLES)).reshape(-1, train.x[0].size)
         values = (
             _temperature(logits[:, present], (np.cumsum(present) - 1)[validation.labels]),
             np.where(present, 0, NEVER),
@@ -61,7 +61,7 @@ class Calibration(NamedTuple):
             centres @ whitening,
             x.mean(axis=0),
             *_principal_axes(x - x.mean(axis=0)),
-            np.quantile(x.std(axis=1), 0.005, method="lower") / 2,
+            _least_contrast(x.std(axis=1)),
         )
         unset = cls._make(np.asarray(value, np.float32) for value in (*values, 0, 0, 0))
         signs = Batched(cls.signs, unset)(validation.x, logits, features)
@@ -86,6 +86,12 @@ class Calibration(NamedTuple):
         on_axes = jnp.sum((along / self.deviations[None]) ** 2, axis=-1)
         hesitation = 1 - jax.nn.softmax(logits).max(axis=-1)
         return jnp.log(jnp.stack([from_class, off_axes, on_axes, hesitation], axis=1) + 1e-6)
+
+
+def _least_contrast(contrasts: np.ndarray) -> float:
+    """A few blanks among the training samples are mistakes. Many are a class, and so are familiar."""
+    real = contrasts[contrasts > 1e-6]
+    return float(np.quantile(real, 0.005, method="lower")) / 2 if len(real) > 0.95 * len(contrasts) else 0
 
 
 def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

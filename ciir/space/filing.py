@@ -80,9 +80,10 @@ def sample_files(
 
 
 def _stem(item: Item, root: str) -> str:
-    """A text is the user's, and never becomes part of a path."""
-    stem = "text" if isinstance(item.origin, str) else os.path.splitext(os.path.relpath(item.origin, root))[0]  # noqa: PTH122
-    return stem if item.row is None else f"{stem}-{item.row}"
+    """It stays under `out`: no text becomes part of it, and no way up that a table's path takes."""
+    parts = ("text",) if isinstance(item.origin, str) else Path(os.path.relpath(item.origin, root)).parts
+    stem = Path(*(part for part in parts if part != os.pardir)).with_suffix("")
+    return str(stem) if item.row is None else f"{stem}-{item.row}"
 
 
 def _records(items: Sequence[Item], classes: Sequence[str | None], *routing: np.ndarray) -> Iterator[Record]:

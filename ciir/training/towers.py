@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ciir.data.modality import Modality
+from ciir.data.splits import some_rows
 from ciir.errors import CiirError
 from ciir.nn.networks import DeepTower, LinearTower
 from ciir.recipes import JointSettings
@@ -51,7 +52,7 @@ def joint_space(recipe: str, views: Sequence[View], networks: Sequence[Any], cos
 
 def check_spread(space: JointSpace, samples: Mapping[str, np.ndarray]) -> None:
     for name, x in samples.items():
-        embeddings = space.member(name).embed(x[:: 1 + len(x) // CHECKED_SAMPLES])
+        embeddings = space.member(name).embed(some_rows(x, CHECKED_SAMPLES))
         spread, length = np.sqrt(embeddings.var(axis=0).sum()), np.linalg.norm(embeddings, axis=1).mean()
         if spread < COLLAPSED * max(length, 1):
             raise CiirError(

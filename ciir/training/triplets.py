@@ -53,10 +53,13 @@ class Mining:
 
 def triplet_loss(towers: Sequence[Any], batch: Batch, mining: Mining, key: PRNGKeyArray) -> Array:
     """Where most hard triplets are wrong, one point for all scores best. The last term forbids it."""
-    embeddings = jnp.concatenate([tower(x) for tower, x in zip(towers, batch["xs"], strict=True)])
-    loss = batch_hard_triplet(embeddings, jnp.concatenate(batch["labels"]), mining.margin, mining.cosine)
-    variance = (unit(embeddings) if mining.cosine else embeddings).var(axis=0).sum()
-    return loss + mining.spread_weight * jax.nn.relu(1 - variance)
+    embeddings = [tower(x) for tower, x in zip(towers, batch["xs"], strict=True)]
+    loss = batch_hard_triplet(
+        jnp.vstack(embeddings), jnp.hstack(batch["labels"]), mining.margin, mining.cosine
+    )
+    variances = jnp.stack([(unit(each) if mining.cosine else each).var(axis=0).sum() for each in embeddings])
+    # A deviation's slope, unlike a variance's, does not vanish at the point. The epsilon keeps it finite.
+    return loss + mining.spread_weight * jax.nn.relu(1 - jnp.sqrt(variances + 1e-6)).mean()
 
 
 def fit_triplets(

@@ -8,7 +8,7 @@ from ciir.data.modality import KINDS_BY_SUFFIX
 from ciir.data.preparation import kind_of_files
 from ciir.data.sources.labelled import SPLIT_NAMES, Labelled
 from ciir.errors import CiirError
-from ciir.files import files_under, subfolders
+from ciir.folders import files_under, subfolders
 
 log = logging.getLogger("ciir")
 
@@ -20,6 +20,8 @@ def read_folder(root: Path) -> Labelled:
     if not any(
         split == "train" and subfolders(folder) for folder, split in above.items()
     ):  # or a class, train
+        if "train" in above.values() and all(above.values()):
+            raise CiirError(f"{root} has splits without classes. Put a folder for each class inside them.")
         above = {root: "train"}
     if strays := [folder for folder, split in above.items() if split is None]:
         raise CiirError(f"{strays[0]} stands beside train/, and is no validation/ or test/. Move it away.")

@@ -64,6 +64,8 @@ class Table:
         top = wide[0] if 2 * len(wide) > len(rows) else min(rows)  # under any title
         self.header = [name.casefold() for name in rows[top]]
         self.rows = {number: row for number, row in rows.items() if number > top}
+        if all(map(_NUMBER.fullmatch, self.header)) and not _counts_rows(self.header):
+            raise CiirError(f"{path} starts with numbers. Give it a header row that names its columns.")
 
     def column(self, name: str, option: str) -> list[str]:
         if self.header.count(key := name.strip().casefold()) != 1:
@@ -91,18 +93,16 @@ class Table:
             raise CiirError(
                 f"{self.path} mixes numbers and text in {', '.join(columns)}. Choose with --input."
             )
-        if len(cells) == 1 and (
-            columns[0].casefold() in PATH_COLUMNS or names_files(cells[0], self.path.parent)
+        if not any(
+            name.casefold() in PATH_COLUMNS or names_files(column, self.path.parent)
+            for name, column in zip(columns, cells, strict=True)
         ):
-            paths = [
-                self.path.parent / cell.replace("\\", "/") for cell in self.filled(columns[0], "--input")
-            ]
-            if absent := [index for index, path in enumerate(paths) if not path.is_file()]:
-                raise self.error(
-                    absent[0], f"there is no file {paths[absent[0]]}. Paths start at the CSV's folder"
-                )
-            return paths
-        return [" ".join(parts) for parts in zip(*cells, strict=True)]
+            return [" ".join(parts) for parts in zip(*cells, strict=True)]
+        if len(columns) > 1:
+            raise CiirError(
+                f"A column of paths in {self.path} must be the only --input. Make a dataset of each."
+            )
+        return [self.path.parent / cell.replace("\\", "/") for cell in self.filled(columns[0], "--input")]
 
     def inputs(self, taken: Sequence[str | None] = ()) -> tuple[str, ...]:
         """The columns that hold the samples, when the user has named none."""
@@ -147,7 +147,9 @@ def read_table(
 ) -> Labelled:
     table = Table(path, dialect)
     label = label or table.label_column or "label"
-    group = group or ("group" if "group" in table.header and "group" not in (label, *inputs) else None)
+    group = group or (
+        "group" if "group" in set(table.header) - set(map(str.casefold, (label, *inputs))) else None
+    )
     labels, groups = table.filled(label, "--label"), table.filled(group, "--group") if group else None
     splits = table.filled("split", "") if "split" in table.header else None
     if odd := [index for index, split in enumerate(splits or ()) if split.casefold() not in SPLIT_NAMES]:
@@ -155,7 +157,14 @@ def read_table(
     columns = tuple(inputs) or table.inputs([label, group])
     if label.casefold() in map(str.casefold, columns):
         raise CiirError(f"The label column {label!r} of {path} cannot also be an input.")
-    return Labelled(table.samples(columns), labels, groups, splits, columns)
+    samples = table.samples(columns)
+    if absent := [
+        index for index, each in enumerate(samples) if isinstance(each, Path) and not each.is_file()
+    ]:
+        raise table.error(
+            absent[0], f"there is no file {samples[absent[0]]}. Paths start at the CSV's folder"
+        )
+    return Labelled(samples, labels, groups, splits, columns)
 
 
 def _counts_rows(cells: Sequence[str]) -> bool:
