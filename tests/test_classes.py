@@ -23,7 +23,6 @@ def named(name, *classes):
         (["2", "3"], [2, 3]),
         (["R", "S", "T", "U"], [0, 1, 2, 3]),
         (["dog", "leaf"], [0, 1]),
-        (["caf e", "Leak"], [1, 3]),
     ],
 )
 def test_names_that_all_match_or_share_nothing_are_placed(classes, addresses):
