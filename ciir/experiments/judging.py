@@ -47,7 +47,8 @@ def evaluate(
     A run's own splits, seed and judges are used. A bare space gets the default splits and new judges.
     A run on your own data reads it again from where it was, and with `data` also the space's public sets.
     """
-    space, run = load(folder, modules), RunFolder.around(Path(folder or storage.SHIPPED))
+    home = Path(folder or storage.SHIPPED)
+    space, run = load(home, modules), RunFolder.around(home)
     saved = run.settings() if run else {}
     recipe, run_seed, tuning = saved_recipe(saved), saved.get("seed", 0), saved.get("tuning", False)
     seed = run_seed if seed is None else seed
@@ -55,7 +56,7 @@ def evaluate(
     corpus = corpus.for_tuning() if tuning else corpus
     settings = {"corpus": corpus.name, "seed": seed, "name": space.recipe, "tuning": tuning}
     settings |= {
-        "evaluates": storage.read_manifest(Path(folder or storage.SHIPPED))["sha256"],
+        "evaluates": storage.read_manifest(home)["sha256"],
         "data": digest(data_hashes(corpus)),
     }
     settings |= {
@@ -112,10 +113,9 @@ def _held_by(space: AddressSpace, corpus: Corpus) -> Corpus:
             f"There is no test data for {space.bank.name}. Evaluate the run that trained it, or pass "
             "data=ciir.Corpus(...) from Python."
         )
-    complete = base[0].name == space.bank.name and all(
-        all(d.classes) for d in (*base, *held(corpus.attached))
-    )
-    return Corpus(corpus.name, base, held(corpus.attached), corpus.coded if complete else None)
+    attached = held(corpus.attached)
+    complete = base[0].name == space.bank.name and all(all(d.classes) for d in base + attached)
+    return Corpus(corpus.name, base, attached, corpus.coded if complete else None)
 
 
 def _as_held(dataset: Dataset, member: Member) -> Dataset | None:

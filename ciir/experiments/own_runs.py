@@ -15,7 +15,7 @@ from ciir.data.dataset import Corpus, Dataset
 from ciir.evaluation.judges import train_judges
 from ciir.evaluation.protocols import Extras, evaluate
 from ciir.experiments.folder import SOURCES, RunFolder
-from ciir.experiments.pipeline import data_hashes, finish, report_on
+from ciir.experiments.pipeline import data_hashes, drawn_from, finish, report_on
 from ciir.experiments.sources import placed
 from ciir.files import write_atomically
 from ciir.recipes import Recipe, get_recipe
@@ -24,7 +24,6 @@ from ciir.space.address_space import AddressSpace
 from ciir.space.base import Space
 from ciir.training.assembly import attach_dataset, fit_base
 from ciir.training.checkpoints import digest
-from ciir.training.copies import with_copies
 from ciir.training.loop import Callback, Trainer
 
 log = logging.getLogger("ciir")
@@ -103,7 +102,7 @@ def train_placed(
         space, judges = trainer.side_by_side(tasks)
 
         def judge() -> list[Finding]:
-            extras = Extras(drawn_from={d.name: with_copies(trainer, d, recipe).train.x for d in corpus.base})
+            extras = Extras(drawn_from=drawn_from(trainer, corpus, recipe))
             return evaluate(space, corpus, judges, extras, launch.seed)
 
         return space, judge

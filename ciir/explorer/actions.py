@@ -14,7 +14,7 @@ from ciir.codes import codes_for
 from ciir.data.modality import as_samples
 from ciir.data.public.cifar100_classes import CLASSES, SUPERCLASSES
 from ciir.errors import CiirError
-from ciir.report.pictures import enlarged
+from ciir.report.pictures import data_url, enlarged
 from ciir.retrieval.filing import displayed
 from ciir.retrieval.index import Index
 from ciir.space.address_space import AddressSpace, sampled, transferred
@@ -31,8 +31,8 @@ def recording(rate_and_samples: tuple[int, np.ndarray]) -> bytes:
     return file.getvalue()
 
 
-def drawing(data_url: str) -> bytes:
-    return base64.b64decode(data_url.partition(",")[2])
+def drawing(url: str) -> bytes:
+    return base64.b64decode(url.partition(",")[2])
 
 
 def example(member: Member) -> np.ndarray:
@@ -108,15 +108,11 @@ def _output_card(member: Member, outputs: Any, address: int) -> dict[str, Any]:
         return _card(member.name, f"No class at address {address}")
     sound = member.modality.files(member.modality.present(outputs)[0]).get(".wav")
     card = _card(f"{member.name}: {member.classes[address]}", member.modality.display(outputs)[0])
-    return card | {"sound": sound and _data_url("audio/wav", sound)}
+    return card | {"sound": sound and data_url(sound, "audio/wav")}
 
 
 def _card(caption: str, shown: np.ndarray | str, note: str = "") -> dict[str, Any]:
     if isinstance(shown, str):
         return {"caption": caption, "text": shown, "note": note}
     enlarged(shown, SIDE).save(file := io.BytesIO(), "PNG")
-    return {"caption": caption, "picture": _data_url("image/png", file.getvalue()), "note": note}
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+    return {"caption": caption, "picture": data_url(file.getvalue()), "note": note}

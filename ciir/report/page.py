@@ -1,6 +1,5 @@
 """A run's results on disk: one self-contained page, and the tables as Markdown and LaTeX."""
 
-import base64
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -99,4 +98,4 @@ def _data_url(picture: Figure | bytes) -> str:
     if isinstance(picture, Figure):
         picture.savefig(file := io.BytesIO(), format="png", dpi=86)
         picture = file.getvalue()
-    return f"data:image/png;base64,{base64.b64encode(picture).decode()}"
+    return pictures.data_url(picture)

@@ -1,5 +1,6 @@
 """Samples laid out as pictures."""
 
+import base64
 import importlib.util
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -39,6 +40,10 @@ def sheet_png(rows: Mapping[str, Sequence[Any] | np.ndarray]) -> bytes:
 def enlarged(grid: np.ndarray, longest: int) -> PIL.Image.Image:
     height, width = (round(side * longest / max(grid.shape[:2])) for side in grid.shape[:2])
     return as_picture(grid).resize((width, height), PIL.Image.Resampling.NEAREST)
+
+
+def data_url(content: bytes, kind: str = "image/png") -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _font(size: int) -> PIL.ImageFont.FreeTypeFont:
